@@ -1,0 +1,1 @@
+"""Lean builds, proof audits and certificates. See docs/proofs.md."""

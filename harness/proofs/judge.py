@@ -1,0 +1,176 @@
+"""Whether untrusted Lean sources prove a statement."""
+
+import graphlib
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from harness import sandbox
+from harness.proofs import checker, lean, sources
+from harness.proofs.build import Build, Builder
+from harness.proofs.checker import Answer
+from harness.proofs.lean import Version
+from harness.proofs.limits import Exhausted, Limits
+from harness.proofs.sources import Sources
+from ledger.errors import BadInput, CannotCheck
+
+
+class Named(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="named", tag_field="form"):
+    """The statement is a `def name : Prop` of the spec."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Impossible(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="impossible", tag_field="form"):
+    """The checker writes the statement, about the spec's `Proofbook.Game` and its list of opening positions.
+
+    With a cap: no opening wins within it, and one wins with one unit more.
+    With none: no opening wins at any cap, and one has a legal move.
+    """
+
+    game: str
+    openings: str
+    cap: int | None
+
+    def __str__(self) -> str:
+        if self.cap is None:
+            return f"Proofbook.Unwinnable {self.game} {self.openings}"
+        return f"Proofbook.Sealed {self.game} {self.openings} {self.cap if self.cap >= 0 else f'({self.cap})'}"
+
+
+Statement = Named | Impossible
+
+
+@dataclass(frozen=True)
+class Submission:
+    spec: Sources
+    """What the statement means. It is built and replayed like the rest, but cannot import the submitted files."""
+    statement: Statement
+    files: Sources
+    theorem: str
+    witness: str | None = None
+    """A theorem `∃ ..., ... ∧ ...` that has to show that the statement's premises can all hold."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    answer: Answer
+    version: Version
+    builds: tuple[Build, ...]
+    """Each module that was built, by path."""
+
+    @property
+    def proved(self) -> bool:
+        return self.answer.code == "ok"
+
+    @property
+    def exhausted(self) -> bool:
+        """It ran into a limit, so a larger one might give another answer."""
+        return self.answer.code in list(Exhausted)
+
+
+class Judge:
+    """Judges submissions one at a time, and builds only once the modules that they share, such as a spec."""
+
+    def __init__(self, limits: Limits | None = None) -> None:
+        jail = sandbox.require()
+        found = lean.find()
+        self._store = tempfile.TemporaryDirectory(prefix="proofbook-lean-")
+        self._builder = Builder(found, jail, limits or Limits(), Path(self._store.name).resolve())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._store.cleanup()
+
+    def judge(self, submission: Submission, progress: Callable[[str], None] = lambda _: None) -> Judgement:
+        """Raises BadInput if the spec is at fault, and CannotCheck if the checker crashes."""
+        files = _together(submission)
+        builder = self._builder
+        with tempfile.TemporaryDirectory(dir=builder.store) as work:
+            folder, compiled = Path(work) / "sources", Path(work) / "compiled"
+            compiled.mkdir()
+            imports = builder.imports(files, folder)
+            if fault := _import_fault({path: imports[path] for path in submission.spec}):
+                raise BadInput(f"In the spec, {fault}")
+            if fault := _import_fault(imports):
+                return Judgement(Answer("import", fault), builder.lean.version, ())
+            builds = builder.build(files, imports, folder, compiled, progress)
+            order = list(graphlib.TopologicalSorter(imports).static_order())
+            answer = self._failure(submission, order, builds) or self._replay(submission, order, compiled)
+        if answer.code == "spec":
+            raise BadInput(answer.reason)
+        return Judgement(answer, builder.lean.version, tuple(builds[path] for path in sorted(builds)))
+
+    def _failure(self, submission: Submission, order: list[str], builds: Mapping[str, Build]) -> Answer | None:
+        for path in sorted(order, key=lambda path: path not in submission.spec):
+            build = builds.get(path)
+            if build is None or build.passed:
+                continue
+            if build.exhausted:
+                reason = f"Building {path} {build.exhausted.describe(self._builder.limits)}."
+                if path in submission.spec:
+                    raise CannotCheck(reason)
+                return Answer(build.exhausted.value, reason)
+            said = _errors(build.output) if build.status else "Lean stopped before it wrote the module."
+            if build.status > 128:
+                raise CannotCheck(f"Lean crashed with status {build.status} on {path}, so nothing is known. {said}")
+            return Answer("spec" if path in submission.spec else "build", f"{path} does not build: {said}")
+        return None
+
+    def _replay(self, submission: Submission, order: list[str], compiled: Path) -> Answer:
+        def modules(wanted: Sources) -> list[dict[str, object]]:
+            files = [(sources.parts(path), Path(path).with_suffix(".olean")) for path in order if path in wanted]
+            return [{"name": name, "file": str(file)} for name, file in files]
+
+        statement = msgspec.to_builtins(submission.statement)
+        job = {
+            "spec": modules(submission.spec),
+            "submission": modules(submission.files),
+            "statement": {statement.pop("form"): statement},
+            "theorem": submission.theorem,
+            "witness": submission.witness,
+        }
+        builder = self._builder
+        return checker.ask(builder.lean, builder.sandbox, {"proof": {"job": job}}, builder.limits, compiled)
+
+
+def judge(submission: Submission, limits: Limits | None = None) -> Judgement:
+    with Judge(limits) as once:
+        return once.judge(submission)
+
+
+def _together(submission: Submission) -> dict[str, bytes]:
+    sources.check(submission.spec)
+    sources.check(submission.files)
+    for path in submission.spec.keys() & submission.files.keys():
+        if submission.spec[path] != submission.files[path]:
+            raise BadInput(f"{path} is in both the spec and the submission, with different text. Rename one.")
+    return dict(sorted({**submission.files, **submission.spec}.items()))
+
+
+def _import_fault(imports: Mapping[str, list[str]]) -> str | None:
+    for path, wanted in imports.items():
+        if absent := [each for each in wanted if each not in imports]:
+            allowed = ", ".join(sources.TRUSTED_ROOTS)
+            return f"{path} imports {absent[0]}, which is neither among the files given nor part of {allowed}."
+    try:
+        graphlib.TopologicalSorter(imports).prepare()
+    except graphlib.CycleError as error:
+        return f"the imports form a cycle: {' -> '.join(error.args[1])}."
+    return None
+
+
+def _errors(output: bytes) -> str:
+    """Lean's messages from its first error on, cut short."""
+    text = output.decode(errors="replace")
+    start = text.rfind("\n", 0, max(text.find(": error"), 0)) + 1
+    return text[start : start + 1000].strip()
