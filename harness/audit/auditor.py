@@ -1,0 +1,163 @@
+"""The audit: verify the log, list its claims, recompute each, and let none be stronger than what it rests on."""
+
+import contextlib
+import functools
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harness.audit.case import Attested, Audit, Case, Options
+from harness.audit.kinds.anchors import Anchors
+from harness.audit.reading import Reading
+from harness.claims import Claim, Finding, Verdict, holds, recomputed, weaken, weakest
+from harness.executor import Executor, LocalProcesses, Lost, Task
+from harness.games.host.client import shared_host
+from harness.progress import Progress, silent
+from harness.runs.history import MIN_PREFIX
+from harness.text import counted, suggestion
+from ledger.errors import BadInput, CannotCheck, Failure, Rejected
+from ledger.verifier import Verified, open_evidence
+
+LOG = "log"
+"""The id of the claim that every other rests on."""
+
+
+@dataclass(frozen=True)
+class ClaimReport:
+    kind: str
+    id: str
+    verdict: Verdict
+    statement: str
+    reason: str
+    check: str
+    receipt: int | None
+    rests_on: tuple[str, ...]
+    trusts: tuple[str, ...]
+    details: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Report:
+    verdict: Verdict
+    claims: list[ClaimReport]
+    anchor: str = "self-signed"
+    attested: list[Attested] = field(default_factory=list)
+    origin: str | None = None
+    key: str | None = None
+    receipts: int | None = None
+    root: str | None = None
+    checkpoint: str | None = None
+    """As it was signed."""
+
+
+def audit(
+    path: Path | str, options: Options = Options(), *, executor: Executor | None = None, progress: Progress = silent
+) -> Report:
+    """Audit a ledger's folder or a bundle. Bad evidence gives a report, never an exception."""
+    for folder in (options.games, options.repo):
+        if folder and not folder.is_dir():
+            raise BadInput(f"There is no folder {folder}.")
+    with contextlib.ExitStack() as stack:
+        try:
+            evidence = stack.enter_context(open_evidence(path))
+            case = Case(evidence, options, Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="proofbook-"))))
+            reading = Reading(case, progress)
+            verified = case.verified = evidence.verify(reading.visit)
+        except (Rejected, CannotCheck) as failure:
+            claim = Claim(LOG, LOG, "The evidence is what its key signed.", finding=Finding.of(failure))
+            return Report(claim.finding.verdict, [_reported(claim)])
+        claims = _claims(case, verified, reading.failure)
+        _recompute(claims, options, executor or LocalProcesses(memory_bytes=options.memory_bytes), progress)
+        weaken(claims)
+        return Report(
+            verdict=weakest(claim.finding.verdict for claim in claims),
+            claims=[_reported(claim) for claim in claims],
+            anchor=case.find(Anchors).level,
+            attested=[attested for examiner in case.examiners for attested in examiner.attested()],
+            origin=verified.checkpoint.origin,
+            key=str(verified.keys[-1]),
+            receipts=verified.checkpoint.size,
+            checkpoint=evidence.note.decode(),
+            root=verified.checkpoint.root.hex(),
+        )
+
+
+def _claims(case: Case, verified: Verified, failure: Failure | None) -> list[Claim]:
+    statement = f"The log's {counted(verified.checkpoint.size, 'receipt')} are what its key signed."
+    log = Claim(LOG, LOG, statement, finding=Finding.of(failure) if failure else holds(_log_notes(verified)))
+    if failure:
+        return [log]
+    claims = [claim for examiner in case.examiners for claim in examiner.claims()]
+    if all(claim.general or claim.supporting for claim in claims):
+        log.finding = recomputed(lambda: Audit.EMPTY.fail("The log registers and claims nothing, so nothing holds."))
+    if verified.unsigned:
+        reason = "A writer died before signing them. The next command that writes, such as export, signs them."
+        statement = f"The log ends with {counted(verified.unsigned, 'unsigned receipt')}."
+        claims.append(Claim(LOG, "unsigned", statement, finding=Finding(Verdict.UNCHECKED, reason), general=True))
+    for claim in claims:
+        claim.rests_on = (*claim.rests_on, LOG)
+    claims.sort(key=lambda claim: verified.checkpoint.size if claim.receipt is None else claim.receipt)
+    return [log, *_selected(claims, case.options.only)]
+
+
+def _log_notes(verified: Verified) -> str:
+    notes = ["Every line, blob and signature was checked."]
+    if verified.withheld:
+        notes.append(f"It withholds {counted(verified.withheld, 'blob')}.")
+    if verified.torn_bytes:
+        notes.append(f"A crash left a torn last line of {verified.torn_bytes} bytes, which is no receipt.")
+    return " ".join(notes)
+
+
+def _selected(claims: list[Claim], only: Iterable[str]) -> list[Claim]:
+    """The claims with these names, all that they rest on, and those about the evidence as a whole."""
+    if not only:
+        return claims
+    wanted = [claim for claim in claims if claim.general]
+    for name in only:
+        if not (named := [claim for claim in claims if any(_names(name, n) for n in (claim.id, *claim.names))]):
+            names = {other for claim in claims for other in claim.names[:1]}
+            raise BadInput(f"No claim is named {name!r}. {suggestion(name, names)}")
+        wanted += named
+    by_id, chosen = {claim.id: claim for claim in claims}, set()
+    while wanted:
+        if (claim := wanted.pop()).id not in chosen:
+            chosen.add(claim.id)
+            wanted += [by_id[name] for name in claim.rests_on if name in by_id]
+    return [claim for claim in claims if claim.id in chosen]
+
+
+def _names(typed: str, name: str) -> bool:
+    is_digits = len(typed) >= MIN_PREFIX and not typed.lower().strip("0123456789abcdef")
+    return name.lower().startswith(typed.lower()) if is_digits else name.lower() == typed.lower()
+
+
+def _recompute(claims: list[Claim], options: Options, executor: Executor, progress: Progress) -> None:
+    work = sorted(((claim, claim.recompute) for claim in claims if claim.recompute), key=lambda pair: -pair[0].cost)
+    if any(claim.uses_engine for claim, _ in work):
+        with contextlib.suppress(CannotCheck):  # Each claim that needs it will then say why.
+            shared_host()
+    tasks = [
+        Task(functools.partial(recomputed, recompute), options.seconds + claim.seconds) for claim, recompute in work
+    ]
+    for done, (index, result) in enumerate(executor.run(tasks), 1):
+        work[index][0].finding = Finding(Verdict.UNCHECKED, result.reason) if isinstance(result, Lost) else result
+        progress("claims", done, len(tasks))
+
+
+def _reported(claim: Claim) -> ClaimReport:
+    finding = claim.finding
+    return ClaimReport(
+        claim.kind,
+        claim.id,
+        finding.verdict,
+        claim.statement,
+        finding.reason,
+        finding.check,
+        claim.receipt,
+        claim.rests_on,
+        claim.trusts,
+        claim.details,
+    )

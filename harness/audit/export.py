@@ -1,0 +1,110 @@
+"""Writes a bundle: the whole log, with the blobs that the operator is willing to hand over."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from harness.audit.case import examiner_kinds
+from harness.games.catalogue import catalogue
+from harness.games.identity import GameReceipt
+from harness.progress import Progress, silent
+from harness.runs.history import History
+from harness.runs.workspace import Workspace
+from ledger import bundle, files
+from ledger.anchors.outposts import anchor
+from ledger.anchors.receipt import Anchor
+from ledger.errors import BadInput
+from ledger.portable import tlog_proof
+from ledger.verifier import verify
+from ledger.writer import Ledger
+
+
+@dataclass(frozen=True)
+class Export:
+    path: Path
+    size: int
+    receipts: int
+    blobs: int
+    withheld_blobs: int
+    includes: list[str]
+    withholds: list[str]
+
+
+class _Owner(msgspec.Struct):
+    run: str = ""
+
+
+@dataclass
+class _Scope:
+    """The registrations that `--only` names, with those whose banked states they start from."""
+
+    names: set[str]
+    runs: set[str]
+    positions: set[int]
+
+
+def export(
+    workspace: Workspace, path: Path, *, only: Sequence[str] = (), with_games: bool = False, progress: Progress = silent
+) -> Export:
+    if path.is_dir() or not path.absolute().parent.is_dir() or path.suffix.lower() != ".zip":
+        raise BadInput(f"Cannot write a bundle to {path}. Name a .zip file in a folder that exists.")
+    with workspace.writer(create=False) as log:
+        history = History(log)
+        scope = _scope(history, only) if only else None
+        anchor(log)
+        if scope:
+            scope.positions |= {entry.position for entry in log.entries(Anchor)}
+        secret = _secret_positions(log, with_games)
+
+        def keep(position: int, line: bytes) -> bool:
+            progress("receipts", position + 1, log.size)
+            if position in secret:
+                return False
+            return not scope or position in scope.positions or msgspec.json.decode(line, type=_Owner).run in scope.runs
+
+        with files.replacing(path.absolute()) as draft:
+            written = bundle.write(log, log.signer, draft, keep)
+            verify(draft)
+        includes: list[str] = []
+        withholds: list[str] = []
+        for registered in history.registrations.values():
+            name = registered.receipt.name
+            (includes if not scope or name in scope.names else withholds).append(f"the files and frames of {name}")
+        for position, _, game in log.entries(GameReceipt):
+            kept = position not in secret and (not scope or position in scope.positions)
+            private = "" if game.identity in catalogue() else "private "
+            (includes if kept else withholds).append(f"the source of the {private}game {game.game}")
+    return Export(path, written.size, written.receipts, written.blobs, written.withheld, includes, withholds)
+
+
+def export_receipt(workspace: Workspace, path: Path, position: int) -> None:
+    """Write one receipt with the proof that the signed log holds it. It shows a record, not a truth."""
+    if path.suffix != ".tlog-proof":
+        raise BadInput(f"The name of a receipt's proof ends in .tlog-proof, which {path} does not.")
+    with workspace.reader() as log:
+        path.write_bytes(tlog_proof(log, position))
+
+
+def _secret_positions(log: Ledger, with_games: bool) -> set[int]:
+    return {
+        entry.position
+        for examiner in examiner_kinds()
+        if examiner.may_be_secret
+        for entry in log.entries(*examiner.may_be_secret)
+        if examiner.secret(entry.receipt) and not (with_games and isinstance(entry.receipt, GameReceipt))
+    }
+
+
+def _scope(history: History, names: Sequence[str]) -> _Scope:
+    scope, waiting = _Scope(set(), set(), set()), [history.registration(name) for name in names]
+    while waiting:
+        registered = waiting.pop()
+        scope.names.add(registered.receipt.name)
+        scope.runs |= {run.id for run in registered.runs}
+        entries = (registered.entry, registered.withdrawal, *registered.games.values())
+        scope.positions |= {entry.position for entry in entries if entry}
+        if registered.receipt.start:
+            waiting.append(history.runs[history.banks[registered.receipt.start].receipt.run].registered)
+    return scope

@@ -1,0 +1,1 @@
+"""The table of claim kinds. Each module sets `EXAMINER`."""

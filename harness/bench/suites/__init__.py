@@ -1,0 +1,1 @@
+"""The benchmarks. Each module maps names to functions in `SUITES`."""

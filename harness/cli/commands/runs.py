@@ -1,0 +1,116 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from harness.cli.kit import PATH, UNCHECKED, Output, command, progress
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from harness.runs.workspace import Workspace
+
+
+@command("init", workspace=False)
+@click.argument("folder", type=PATH, default=".")
+def init(folder: Path, ledger: Path) -> Output:
+    """Set up git and an example registration.
+
+    What it adds, it commits. It overwrites nothing.
+
+    Example: proofbook init my-study
+    """
+    from harness import project
+
+    made = project.init(folder, ledger)
+    steps = ["proofbook register registrations/first-level.toml", "proofbook run first-level", "proofbook audit"]
+    lines = [f"Wrote {folder / name}" for name in made.created] or ["Nothing to add."]
+    return Output(made, [*lines, f"Next, in {folder.resolve()}:", *(f"  {step}" for step in steps)])
+
+
+@command("register", games=True)
+@click.argument("file", type=PATH)
+def register(workspace: Workspace, file: Path) -> Output:
+    """Freeze a registration before it is run.
+
+    The tree must be clean. A registration cannot be edited afterwards, only withdrawn.
+
+    Example: proofbook register registrations/first-level.toml
+    """
+    from harness import api
+
+    made = api.register(workspace, file)
+    return Output(made, [str(made)])
+
+
+@command("withdraw")
+@click.argument("name")
+@click.option("--reason", required=True, help="Why. It is kept on the record.")
+def withdraw(workspace: Workspace, name: str, reason: str) -> Output:
+    """Allow no more runs of a registration.
+
+    The registration and its runs stay on the record.
+
+    Example: proofbook withdraw first-level --reason "The target was mistyped."
+    """
+    from harness import api
+
+    position = api.withdraw(workspace, name, reason)
+    return Output({"name": name, "receipt": position}, [f"Withdrew {name} (receipt {position})."])
+
+
+@command("run", games=True)
+@click.argument("name")
+@click.option("--resume", is_flag=True, help="Go on with an interrupted run, with what is left of its budget.")
+def run(workspace: Workspace, name: str, resume: bool) -> Output:
+    """Play a registered run.
+
+    A missed target is a result, so it exits 0. An interrupted run exits 3, and counts as a run made.
+
+    Example: proofbook run first-level
+    """
+    from harness import api
+    from harness.cli.describe import describe_run
+    from harness.runs.launch import Interrupted
+    from harness.runs.views import RunView
+
+    try:
+        view = api.run(workspace, name, resume=resume, progress=progress)
+    except Interrupted as stop:
+        return Output(stop.view, [*describe_run(stop.view), f"Go on with: proofbook run {name} --resume"], UNCHECKED)
+    return Output(view, describe_run(view) if isinstance(view, RunView) else [str(view)])
+
+
+@command("status")
+def status(workspace: Workspace) -> Output:
+    """List the registrations and runs, as recorded.
+
+    This is what the ledger reports. Only `audit` says whether it holds.
+
+    Example: proofbook status
+    """
+    from harness.cli.describe import describe_status
+    from harness.runs import views
+
+    found = views.status(workspace)
+    return Output(found, describe_status(found))
+
+
+@command("show")
+@click.argument("name", metavar="ID")
+def show(workspace: Workspace, name: str) -> Output:
+    """Show a registration, run, banked state or receipt.
+
+    ID is a name, 8 or more digits of an id, or a receipt's number.
+
+    Example: proofbook show first-level
+    """
+    from harness.cli.describe import describe_fields
+    from harness.runs import views
+
+    found = views.show(workspace, name)
+    return Output(found, describe_fields(found))
+
+
+COMMANDS = (init, register, withdraw, run, status, show)

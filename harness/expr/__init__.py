@@ -1,0 +1,1 @@
+"""The expression language: parsing to a whitelisted tree, and exact evaluation."""

@@ -1,0 +1,1 @@
+"""The gate: the audit, tested against a forger who holds the key."""

@@ -1,0 +1,1 @@
+"""Registrations, and the runs that they allow."""

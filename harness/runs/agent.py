@@ -1,0 +1,77 @@
+"""What an agent kind provides, and what a run offers it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+from msgspec import Struct
+
+from harness.games.moves import Move
+from harness.games.verdict import Step, View
+from harness.runs.receipts import RunReceipt
+
+
+class Table(Protocol):
+    """A run, as its agent sees it. Every step that it hands out is classified and on disk already."""
+
+    @property
+    def games(self) -> Sequence[str]: ...
+
+    def view(self, game: str) -> View:
+        """Open the game if need be, and show it."""
+
+    def play(self, game: str, moves: Sequence[Move], *, all_grids: bool = False) -> list[Step]:
+        """Make these moves, or as many as the budget allows."""
+
+    def moves_made(self, game: str) -> int:
+        """Counted or not, and before a resume too."""
+
+    def record(self, *receipts: RunReceipt) -> None:
+        """Add receipts of the agent kind's own to the run."""
+
+    def rest(self, game: str) -> None:
+        """Free the game's process. Playing it again costs a replay."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where an agent's files are. Paths are relative to the repository, with `/`."""
+
+    folder: str
+    """The registration's."""
+    files: Mapping[str, str]
+    """Every file of the manifest, with its SHA-256."""
+    games: Mapping[str, str]
+    """Each game's full id, and its name as the registration spells it."""
+
+
+@dataclass(frozen=True)
+class Materials:
+    layout: Layout
+    read: Callable[[str], bytes]
+    """Gives an artifact by its path."""
+    repository: Path | None = None
+    """Known to a run, and not to an audit."""
+
+
+class Agent(Struct, frozen=True):
+    """The `[agent]` table of a registration. A subclass's fields are the keys that it takes."""
+
+    can_fail: ClassVar[bool] = True
+    """Whether a run may end with `agent_error`."""
+
+    def artifacts(self, layout: Layout) -> Iterable[str]:
+        """The files whose content goes into the ledger, because the audit needs it."""
+        return ()
+
+    def preflight(self, materials: Materials) -> None:
+        """Raise for anything that would waste a run."""
+
+    def play(self, table: Table, materials: Materials) -> None:
+        """Play until done. Nothing that the agent says is evidence, so it returns nothing."""
+        raise NotImplementedError
+
+    def script(self, game: str, materials: Materials) -> Sequence[Move] | None:
+        """The moves that it must make, if the registration fixes them."""
+        return None

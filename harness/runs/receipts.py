@@ -1,0 +1,136 @@
+"""The receipts of registrations and runs. docs/format.md explains each field."""
+
+import secrets
+from hashlib import sha256
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from harness.games.banks import RecordedMove
+from harness.games.identity import GameId
+from harness.games.verdict import Effect, Levels, Mode, State
+from ledger.receipts import Blob, BlobName, Count, Digest, Receipt
+
+MAX_GAMES, MAX_ACTIONS = 256, 1_000_000
+NANOUSD = 10**9
+
+Name = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z")]
+RunId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
+Commit = Annotated[str, Meta(pattern=r"\A([0-9a-f]{40}|[0-9a-f]{64})\Z")]
+Version = Annotated[str, Meta(pattern=r"\A[0-9][A-Za-z0-9.+!-]{0,39}\Z")]
+ActionBudget = Annotated[int, Meta(ge=1, le=MAX_ACTIONS)]
+RunCount = Annotated[int, Meta(ge=1, le=1_000_000)]
+Outcome = Literal["hit", "falsified", "inconclusive"]
+StopReason = Literal["all_won", "action_limit", "agent_stopped", "agent_error"]
+
+_SALT_BYTES = 33
+
+
+def salted(data: bytes) -> Blob:
+    """A blob whose content cannot be guessed from its name while it is withheld."""
+    return Blob(secrets.token_hex(16).encode() + b"\n" + data)
+
+
+def unsalted(blob: bytes) -> bytes:
+    return blob[_SALT_BYTES:]
+
+
+def run_id(registration: str, attempt: int, nonce: str | None) -> str:
+    return sha256(f"{registration}\n{attempt}\n{nonce or ''}\n".encode()).hexdigest()[:16]
+
+
+class Tools(Struct, frozen=True, forbid_unknown_fields=True):
+    """What the game host runs on."""
+
+    arcengine: Version
+    numpy: Version
+    python: Version
+
+    def __str__(self) -> str:
+        return f"arcengine {self.arcengine}, numpy {self.numpy}, Python {self.python}"
+
+    def comparable(self, other: "Tools") -> bool:
+        """Whether a replay that disagrees under `other` can be held against a run made under these."""
+        return self._behaviour() == other._behaviour()
+
+    def _behaviour(self) -> list[str]:
+        return [self.arcengine, *self.numpy.split(".")[:1], *self.python.split(".")[:2]]
+
+
+class Registration(Receipt, tag="registration/1", kw_only=True):
+    name: Name
+    games: Annotated[tuple[GameId, ...], Meta(min_length=1, max_length=MAX_GAMES)]
+    runs: RunCount
+    mode: Mode
+    start: Digest | None = None
+    target: str
+    falsifier: str
+    agent: Name
+    budget_actions: ActionBudget
+    budget_nanousd: Count
+    commit: Commit
+    tools: Tools
+    source: BlobName
+    manifest: BlobName
+    artifacts: dict[str, BlobName]
+
+
+class Withdrawal(Receipt, tag="withdrawal/1", kw_only=True):
+    registration: Digest
+    reason: BlobName
+
+
+class RunReceipt(Receipt, kw_only=True):
+    run: RunId = "0" * 16
+    n: Count = 0
+    """Its number within the run. The start is 0, which is not written."""
+
+
+class Start(RunReceipt, tag="start/1", kw_only=True):
+    registration: Digest
+    attempt: RunCount
+    nonce: Digest | None = None
+    commit: Commit
+    tools: Tools
+    sandboxed: bool
+
+
+class Resume(RunReceipt, tag="resume/1", kw_only=True):
+    tools: Tools
+    sandboxed: bool
+
+
+class Opening(RunReceipt, tag="opening/1", kw_only=True):
+    game: GameId
+    state: State
+    levels: Levels
+    frame: BlobName
+
+
+class Action(RunReceipt, tag="action/1", kw_only=True, gc=False):
+    game: GameId
+    move: RecordedMove
+    effect: Effect
+    state: State
+    levels: Levels
+    frame: BlobName
+
+
+class Bank(RunReceipt, tag="bank/1", kw_only=True):
+    game: GameId
+    levels: Levels
+    content: BlobName
+
+
+class End(RunReceipt, tag="end/1", kw_only=True):
+    outcome: Outcome
+    stop_reason: StopReason
+    error: BlobName | None = None
+    levels_completed: Count
+    actions: Count
+    resets: Count
+    games_won: Count
+    plays: Count
+    score: Annotated[str, Meta(pattern=r"\A[0-9]+/[1-9][0-9]*\Z")]
+    nanousd: Count
+    games: BlobName
