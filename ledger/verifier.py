@@ -9,6 +9,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,14 +61,16 @@ class Evidence(Reader):
 
     def verify(self, visit: Visitor | None = None) -> Verified:
         self._keys: list[VerifierKey] = []
+        self._rotations: list[tuple[int, Rotation]] = []
         self._withheld = self._expanded = 0
         first = next(read_lines(self.log_file, 0, self.log_size, 0), [b""])[0]
         self._follow_key(0, first)  # 1. The format is one that we know,
         checkpoint = self.checkpoint
         self._scan(checkpoint.size, visit)  # 2. each line is well formed and has its blobs,
         self.check_extends(checkpoint)  # 3. the lines hash to the checkpoint,
+        self._check_rotations()  # 4. each key was endorsed by the one before, the last one signed the checkpoint,
         key = self._keys[-1]
-        Note.parse(self.note).open(key)  # 4. the log's current key signed that,
+        Note.parse(self.note).open(key)
         if checkpoint.origin != key.name or checkpoint.size == 0:
             Integrity.SIGNATURE.fail(f"The checkpoint is of {checkpoint.origin!r} at size {checkpoint.size}, not ours.")
         unsigned, torn = self._rest()
@@ -124,11 +127,14 @@ class Evidence(Reader):
         if key.algorithm != LOG_KEY:
             Integrity.FIRST_RECEIPT.fail(f"Receipt {position} names a witness's key as the log's.")
         if isinstance(receipt, Rotation):
-            former = self._keys[-1]
+            self._rotations.append((position, receipt))
+        self._keys.append(key)
+
+    def _check_rotations(self) -> None:
+        for (former, key), (position, receipt) in zip(pairwise(self._keys), self._rotations, strict=True):
             message = rotation_message(Checkpoint(former.name, position, self.tree.root(position)), receipt.key)
             if key.name != former.name or not former.signed(message, from_base64(receipt.endorsement)):
                 Integrity.KEY_ROTATION.fail(f"Receipt {position} names a new key that {former} did not endorse.")
-        self._keys.append(key)
 
     def _rest(self) -> tuple[int, int]:
         unsigned, end = 0, self.tree.log_end

@@ -63,8 +63,6 @@ class Examiner:
     """CREATE VIEW statements for `query`."""
     recorded_claims: ClassVar[tuple[str, ...]] = ()
     """SELECT statements, each giving rows of the view `claims`: receipt, kind, id, statement."""
-    unseen_changes: ClassVar[tuple[str, ...]] = ()
-    """Changes of the gate's sweep that leave a valid history, such as `start.sandboxed` or `drop end`."""
     also_reads: ClassVar[tuple[type[Receipt], ...]] = ()
 
     def __init__(self, case: "Case") -> None:

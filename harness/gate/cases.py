@@ -68,7 +68,7 @@ def try_forgery(case: Case, stage: Stage, forgery: Forgery) -> Case:
         forge = stage.forge()
         forgery.edit(forge)
         path = forge.write(Path(scratch) / "evidence")
-        result = case.judged(audit_alone(path, stage.holding(forgery.anchor)))
+        result = case.judged(audit_alone(path, dataclasses.replace(stage.holding(forgery.anchor), expect=forge.expect)))
         if result.passed and forgery.anchor != "none":
             unaided = case.judged(audit_alone(path, stage.holding("none")))
             if unaided.found != Verdict.HOLDS:

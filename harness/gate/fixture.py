@@ -78,6 +78,8 @@ class Fixture:
     build: Callable[[Stage], None]
     slow: bool = False
     """It takes too long, or needs too much installed, for the default gate."""
+    unseen: tuple[str, ...] = ()
+    """Changes of the sweep that leave a valid history, such as `start.sandboxed` or `drop end`. See docs/gate.md."""
     forgeries: list[Forgery] = field(default_factory=list)
 
     def forgery(self, check: Check | None, anchor: Anchor = "none") -> Callable[[Edit], Edit]:

@@ -40,9 +40,11 @@ class Forge:
                 for digest in citations(line):
                     name = BLOB_PREFIX + digest.decode()
                     self.blobs[name] = self.blobs.get(name) or log.blob(position, name)
-        self._ids = [(row, _leaf(row)) for row in self.rows]
+        self._ids = [(row, leaf_of(row)) for row in self.rows]
         self._runs = [(row, _run_id(row)) for row in self.find("start")]
         self._endorsements = {row["endorsement"] for row in self.find("key")}
+        self.expect: dict[str, str] = {}
+        """What the auditor asks for with --expect."""
         self.keep_times = False
         """Otherwise the times are put back in order."""
         self.edit_text: Callable[[bytes], bytes] = lambda text: text
@@ -85,11 +87,14 @@ class Forge:
         self.blobs[blob_name(data)] = data
         return blob_name(data)
 
+    def unsalted(self, name: str) -> bytes:
+        return unsalted(self.blobs[name])
+
     def edit_salted(self, row: Row, field: str, edit: Callable[[bytes], bytes]) -> None:
-        row[field] = self.store(salted(edit(unsalted(self.blobs[row[field]]))).data)
+        row[field] = self.store(salted(edit(self.unsalted(row[field]))).data)
 
     def edit_manifest(self, registration: Row, edit: Callable[[Row], object]) -> None:
-        manifest = msgspec.json.decode(unsalted(self.blobs[registration["manifest"]]))
+        manifest = msgspec.json.decode(self.unsalted(registration["manifest"]))
         edit(manifest)
         self.edit_salted(registration, "manifest", lambda _: msgspec.json.encode(manifest))
 
@@ -139,7 +144,7 @@ class Forge:
                 self._runs = [
                     (start, self._rename(old, _run_id(start)) if start is row else old) for start, old in self._runs
                 ]
-            self._ids[number] = row, self._rename(known, _leaf(row))
+            self._ids[number] = row, self._rename(known, leaf_of(row))
 
     def _rename(self, old: str, new: str) -> str:
         if old != new:
@@ -179,7 +184,7 @@ class Forge:
                     self.signer = former = self.signer_of(str(row.get("key")))
 
 
-def _leaf(row: Row) -> str:
+def leaf_of(row: Row) -> str:
     return merkle.leaf_hashes([msgspec.json.encode(row)])[0].hex()
 
 

@@ -36,7 +36,12 @@ class GateResult:
 
 def fixtures() -> list[Fixture]:
     found = [value for module in modules_in("harness.gate.forgeries") for value in vars(module).values()]
-    return list({value.name: value for value in found if isinstance(value, Fixture)}.values())
+    by_name = {value.name: value for value in found if isinstance(value, Fixture)}
+    return sorted(by_name.values(), key=lambda fixture: (fixture.name != "plays", fixture.slow, fixture.name))
+
+
+def unseen_changes() -> set[str]:
+    return {label for fixture in fixtures() for label in fixture.unseen}
 
 
 def gate(
@@ -54,9 +59,10 @@ def gate(
     trials = own_fixtures.trials(own) if own else []
     shared_host()
     with tempfile.TemporaryDirectory(prefix="proofbook-gate-") as scratch:
+        covered: set[object] = set()
         for fixture in fixtures():
-            if (only or slow or not fixture.slow) and (new := _trials(fixture, Path(scratch), only, sweep, progress)):
-                trials += new
+            if only or slow or not fixture.slow:
+                trials += _trials(fixture, Path(scratch), only, covered if sweep else None, progress)
         done: dict[int, Case] = {}
         for index, case in LocalProcesses().run([Task(trial, 3600) for _, trial in trials]):
             done[index] = trials[index][0].ended("crashed", case.reason) if isinstance(case, Lost) else case
@@ -65,7 +71,7 @@ def gate(
 
 
 def _trials(
-    fixture: Fixture, scratch: Path, only: Sequence[str], sweep: bool, progress: Progress
+    fixture: Fixture, scratch: Path, only: Sequence[str], covered: set[object] | None, progress: Progress
 ) -> list[tuple[Case, Callable[[], Case]]]:
     forgeries = [f for f in fixture.forgeries if not only or fixture.name in only or f.name in only]
     if not forgeries:
@@ -84,7 +90,7 @@ def _trials(
     for forgery in forgeries:
         case = cases.planned(fixture.name, forgery)
         trials.append((case, functools.partial(cases.try_forgery, case, stage, forgery)))
-    return trials + (sweeping.trials(fixture.name, stage) if sweep else [])
+    return trials if covered is None else trials + sweeping.trials(fixture, stage, unseen_changes(), covered)
 
 
 def _result(found: list[Case]) -> GateResult:

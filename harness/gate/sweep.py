@@ -4,15 +4,16 @@ import copy
 import dataclasses
 import functools
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from harness.audit.case import examiner_kinds
+import msgspec
+
 from harness.claims import Verdict
 from harness.gate.cases import Case, audit_alone
-from harness.gate.fixture import Edit, Stage
-from harness.gate.forge import Forge, Row
+from harness.gate.fixture import Edit, Fixture, Stage
+from harness.gate.forge import Forge, Row, leaf_of
 from ledger.receipts import BLOB_PREFIX
 
 Field = tuple[str | int, ...]
@@ -25,34 +26,31 @@ _ALTERNATIVES = {
 }  # fmt: skip
 
 
-def trials(fixture: str, stage: Stage) -> list[tuple[Case, Callable[[], Case]]]:
+def trials(
+    fixture: Fixture, stage: Stage, unseen: Collection[str], covered: set[object]
+) -> list[tuple[Case, Callable[[], Case]]]:
+    """`covered` is shared between fixtures, so that each kind of change is tried once."""
     found: list[tuple[Case, Callable[[], Case]]] = []
-    for name, label, edit in _changes(stage.forge().rows):
-        case = Case(name, fixture, "sweep", Verdict.REJECTED, description=label)
-        found.append((case, functools.partial(_try, case, stage, edit)))
+    for name, label, edit in _changes(stage.forge().rows, covered):
+        case = Case(name, fixture.name, "sweep", Verdict.REJECTED, description=label)
+        found.append((case, functools.partial(_try, case, stage, edit, label.endswith(".t") or label in unseen)))
     return found
 
 
-def needs_anchor(label: str) -> bool:
-    """Whether the change is on the documented list of those that leave a valid history."""
-    return label.endswith(".t") or any(label in kind.unseen_changes for kind in examiner_kinds())
-
-
-def _try(case: Case, stage: Stage, edit: Edit) -> Case:
+def _try(case: Case, stage: Stage, edit: Edit, may_need_anchor: bool) -> Case:
     with tempfile.TemporaryDirectory(dir=stage.folder) as scratch:
         forge = stage.forge()
         edit(forge)
         path = forge.write(Path(scratch) / "evidence")
         result = case.judged(audit_alone(path, stage.holding("none")))
-        if result.passed or not needs_anchor(case.description):
+        if result.passed or not may_need_anchor:
             return result
         kept = case.judged(audit_alone(path, stage.holding("checkpoint")))
         return dataclasses.replace(kept, anchor="checkpoint")
 
 
-def _changes(rows: list[Row]) -> Iterator[tuple[str, str, Edit]]:
+def _changes(rows: list[Row], tried: set[object]) -> Iterator[tuple[str, str, Edit]]:
     """Yield a name, a label such as `start.sandboxed` or `drop end`, and the edit."""
-    tried = set()
     for position, row in enumerate(rows):
         kind = _kind(row)
         for path in _leaves(row):
@@ -73,9 +71,14 @@ def _changes(rows: list[Row]) -> Iterator[tuple[str, str, Edit]]:
             yield f"drop {kind} {position}", f"drop {kind}", functools.partial(_drop, position)
             yield f"repeat {kind} {position}", f"repeat {kind}", functools.partial(_repeat, position)
             if after:
-                same_run = "run" in row and row["run"] == rows[position + 1].get("run")
-                label = f"swap {kind} and {after}" if same_run else "swap unrelated receipts"
+                label = f"swap {kind} and {after}" if _related(row, rows[position + 1]) else "swap unrelated receipts"
                 yield f"swap {kind} {position} and {after}", label, functools.partial(_swap, position)
+
+
+def _related(first: Row, second: Row) -> bool:
+    """Whether the second is of the same run as the first, or names it."""
+    names = [leaf_of(first), first.get("run") or first.get("game")]
+    return any(f'"{name}"'.encode() in msgspec.json.encode(second) for name in names if name)
 
 
 def _kind(row: Row) -> str:

@@ -33,7 +33,6 @@ class _Seen:
 
 class Anchors(Examiner):
     tables = {"anchors": Anchor}
-    unseen_changes = ("drop anchor", "repeat anchor", "anchor.proof")
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)

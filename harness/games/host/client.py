@@ -114,7 +114,7 @@ class Host:
 
     def __init__(self, *, foreign: bool) -> None:
         jail = sandbox.require() if foreign else sandbox.find()
-        python, libraries, packages = _interpreter()
+        python, libraries, packages = engine_python()
         environment = _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, packages))}
         command = [str(python), "-S", "-P", "-c", _BOOT, *map(str, _PACKAGES)]
         if jail:
@@ -190,7 +190,7 @@ def connect(game: Game, entry: str, seed: int = 0, limits: HostLimits = HostLimi
     return connection
 
 
-def _interpreter() -> tuple[Path, list[Path], list[Path]]:
+def engine_python() -> tuple[Path, list[Path], list[Path]]:
     """A Python that has arcengine, the folders of its standard library, and those of its packages."""
     specs = [importlib.util.find_spec(name) for name in ("arcengine", "numpy", "pydantic")]
     if origins := [Path(spec.origin) for spec in specs if spec and spec.origin and specs[0]]:
