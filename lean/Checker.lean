@@ -23,5 +23,5 @@ def main (arguments : List String) : IO Unit := do
   let job : Job ← .ofExcept (Json.parse (← IO.FS.readFile file) >>= fromJson?)
   let fields := match ← job.run.run with
     | .ok fields => ("code", "ok") :: fields
-    | .error { code, reason } => [("code", code), ("reason", reason)]
+    | .error { code, reason, axioms } => [("code", code), ("reason", reason), ("axioms", toJson axioms)]
   IO.println (Json.mkObj fields).compress

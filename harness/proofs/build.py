@@ -6,15 +6,16 @@ its own artifacts, so it cannot touch the spec or another module.
 
 import graphlib
 import hashlib
-import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
+from harness.executor import cores
+from harness.progress import Progress
 from harness.proofs import limits, sources
 from harness.proofs.lean import Lean
 from harness.proofs.limits import Exhausted, Limits
@@ -99,7 +100,7 @@ class Builder:
         imports: Mapping[str, list[str]],
         folder: Path,
         compiled: Path,
-        progress: Callable[[str], None],
+        progress: Progress,
     ) -> dict[str, Build]:
         """Build all that can be built into `compiled`. What imports a failed module is left out."""
         order = graphlib.TopologicalSorter(imports)
@@ -107,7 +108,7 @@ class Builder:
         keys: dict[str, str] = {}
         builds: dict[str, Build] = {}
         running: set[Future[tuple[Build, Path]]] = set()
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+        pool = ThreadPoolExecutor(min(cores(), 4))
         try:
             while True:
                 for path in order.get_ready():
@@ -119,7 +120,7 @@ class Builder:
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
                 for build, artifacts in (future.result() for future in finished):
                     builds[build.path] = build
-                    progress(build.path)
+                    progress("Lean modules", len(builds), len(files))
                     if build.passed:
                         (compiled / build.path).parent.mkdir(parents=True, exist_ok=True)
                         for kind in build.artifacts:

@@ -1,8 +1,9 @@
 """Whether untrusted Lean sources prove a statement."""
 
 import graphlib
+import re
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,6 +11,7 @@ from typing import Self
 import msgspec
 
 from harness import sandbox
+from harness.progress import Progress, silent
 from harness.proofs import checker, lean, sources
 from harness.proofs.build import Build, Builder
 from harness.proofs.checker import Answer
@@ -17,6 +19,8 @@ from harness.proofs.lean import Version
 from harness.proofs.limits import Exhausted, Limits
 from harness.proofs.sources import Sources
 from ledger.errors import BadInput, CannotCheck
+
+_NAME = re.compile(r"(?=.{1,500}\Z)(?:(?:[^\W\d][\w'!?]*|«[\w .+'()-]+»)(?:\.(?!\Z)|\Z))+")
 
 
 class Named(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="named", tag_field="form"):
@@ -28,7 +32,9 @@ class Named(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="named"
         return self.name
 
 
-class Impossible(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="impossible", tag_field="form"):
+class Impossible(
+    msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, tag="impossible", tag_field="form"
+):
     """The checker writes the statement, about the spec's `Proofbook.Game` and its list of opening positions.
 
     With a cap: no opening wins within it, and one wins with one unit more.
@@ -37,7 +43,7 @@ class Impossible(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="i
 
     game: str
     openings: str
-    cap: int | None
+    cap: int | None = None
 
     def __str__(self) -> str:
         if self.cap is None:
@@ -63,6 +69,7 @@ class Submission:
 class Judgement:
     answer: Answer
     version: Version
+    limits: Limits
     builds: tuple[Build, ...]
     """Each module that was built, by path."""
 
@@ -73,7 +80,7 @@ class Judgement:
     @property
     def exhausted(self) -> bool:
         """It ran into a limit, so a larger one might give another answer."""
-        return self.answer.code in list(Exhausted)
+        return self.answer.code in list(Exhausted) or any(build.exhausted for build in self.builds)
 
 
 class Judge:
@@ -91,7 +98,7 @@ class Judge:
     def __exit__(self, *_: object) -> None:
         self._store.cleanup()
 
-    def judge(self, submission: Submission, progress: Callable[[str], None] = lambda _: None) -> Judgement:
+    def judge(self, submission: Submission, progress: Progress = silent) -> Judgement:
         """Raises BadInput if the spec is at fault, and CannotCheck if the checker crashes."""
         files = _together(submission)
         builder = self._builder
@@ -102,13 +109,13 @@ class Judge:
             if fault := _import_fault({path: imports[path] for path in submission.spec}):
                 raise BadInput(f"In the spec, {fault}")
             if fault := _import_fault(imports):
-                return Judgement(Answer("import", fault), builder.lean.version, ())
+                return Judgement(Answer("import", fault), builder.lean.version, builder.limits, ())
             builds = builder.build(files, imports, folder, compiled, progress)
             order = list(graphlib.TopologicalSorter(imports).static_order())
             answer = self._failure(submission, order, builds) or self._replay(submission, order, compiled)
         if answer.code == "spec":
             raise BadInput(answer.reason)
-        return Judgement(answer, builder.lean.version, tuple(builds[path] for path in sorted(builds)))
+        return Judgement(answer, builder.lean.version, builder.limits, tuple(builds[path] for path in sorted(builds)))
 
     def _failure(self, submission: Submission, order: list[str], builds: Mapping[str, Build]) -> Answer | None:
         for path in sorted(order, key=lambda path: path not in submission.spec):
@@ -131,11 +138,11 @@ class Judge:
             files = [(sources.parts(path), Path(path).with_suffix(".olean")) for path in order if path in wanted]
             return [{"name": name, "file": str(file)} for name, file in files]
 
-        statement = msgspec.to_builtins(submission.statement)
+        statement = submission.statement
         job = {
             "spec": modules(submission.spec),
             "submission": modules(submission.files),
-            "statement": {statement.pop("form"): statement},
+            "statement": {statement.__struct_config__.tag: msgspec.structs.asdict(statement)},
             "theorem": submission.theorem,
             "witness": submission.witness,
         }
@@ -143,12 +150,15 @@ class Judge:
         return checker.ask(builder.lean, builder.sandbox, {"proof": {"job": job}}, builder.limits, compiled)
 
 
-def judge(submission: Submission, limits: Limits | None = None) -> Judgement:
+def judge(submission: Submission, limits: Limits | None = None, progress: Progress = silent) -> Judgement:
     with Judge(limits) as once:
-        return once.judge(submission)
+        return once.judge(submission, progress)
 
 
 def _together(submission: Submission) -> dict[str, bytes]:
+    for name in (*msgspec.structs.astuple(submission.statement), submission.theorem, submission.witness):
+        if isinstance(name, str) and not _NAME.fullmatch(name):
+            raise BadInput(f"{name[:100]!r} is not the name of a Lean declaration, such as Game.Claim.")
     sources.check(submission.spec)
     sources.check(submission.files)
     for path in submission.spec.keys() & submission.files.keys():

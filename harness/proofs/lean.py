@@ -14,14 +14,14 @@ from pathlib import Path
 import msgspec
 
 from harness import toolchain
+from harness.data import data_folder
 from ledger.errors import CannotCheck
 
 TOOL = toolchain.Tool("lean-4.33.0", 776, ("lean4==4.33.0",))
 OLDEST = (4, 33, 0)
 SETTING = "PROOFBOOK_LEAN"
 
-_PACKAGE = Path(__file__).parent.parent
-SOURCES = _PACKAGE / "_data" / "lean" if (_PACKAGE / "_data").exists() else _PACKAGE.parent / "lean"
+SOURCES = data_folder("lean")
 
 
 class Version(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,6 +31,9 @@ class Version(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     commit: str
     library: str
     """The SHA-256 of the sources of the library and the checker."""
+
+    def __str__(self) -> str:
+        return f"Lean {self.lean} (commit {self.commit:.12}, library {self.library:.12})"
 
     @property
     def supported(self) -> bool:
@@ -132,6 +135,8 @@ def _build(lean: Lean, sources: dict[str, bytes]) -> None:
 
 def _call(command: list[str | Path], folder: Path, programs: Path | None = None) -> str:
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("LEAN", "LAKE"))}
+    # Lean reserves 1 GB of stack for each thread, which an audit worker's memory limit does not allow.
+    environment |= {"LEAN_STACK_SIZE_KB": "65536", "LEAN_NUM_THREADS": "2"}
     if programs:
         environment["PATH"] = f"{programs}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
     try:

@@ -6,10 +6,11 @@ import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+import msgspec
 
 from harness.proofs.lean import Lean
 from harness.sandbox import Policy, Sandbox
@@ -22,17 +23,18 @@ _MOST_PROCESSES = 32
 _WATCH_SECONDS = 0.05
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 
+Positive = Annotated[int, msgspec.Meta(gt=0, lt=1 << 32)]
 
-@dataclass(frozen=True)
-class Limits:
+
+class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What each module's build, and the final check, may use."""
 
-    seconds: float = 300
-    idle_seconds: float = 15
+    seconds: Positive = 300
+    idle_seconds: Positive = 15
     """How long it may go without using a processor."""
-    memory_megabytes: int = 4096
-    disk_megabytes: int = 512
-    output_bytes: int = 1 << 20
+    memory_megabytes: Positive = 4096
+    disk_megabytes: Positive = 512
+    output_bytes: Positive = 1 << 20
 
 
 class Exhausted(StrEnum):
@@ -43,7 +45,7 @@ class Exhausted(StrEnum):
 
     def describe(self, limits: Limits) -> str:
         return {
-            self.TIME: f"did not finish within {limits.seconds:g} s, or sat idle for {limits.idle_seconds:g} s",
+            self.TIME: f"did not finish within {limits.seconds} s, or sat idle for {limits.idle_seconds} s",
             self.MEMORY: f"used more than {limits.memory_megabytes} MB of memory or {_MOST_PROCESSES} processes",
             self.DISK: f"wrote more than {limits.disk_megabytes} MB",
             self.OUTPUT: f"printed more than {limits.output_bytes} bytes",
@@ -74,7 +76,7 @@ def run(
         "LEAN_NUM_THREADS": str(THREADS),
     }
     data_kilobytes = (limits.memory_megabytes + _RESERVED_MEGABYTES) << 10
-    script = f"ulimit -c 0; ulimit -d {data_kilobytes}; ulimit -f {limits.disk_megabytes << 11}; "
+    script = f"{{ ulimit -c 0; ulimit -d {data_kilobytes}; ulimit -f {limits.disk_megabytes << 11}; }} 2>/dev/null; "
     # The sandbox's first process ignores most signals, so there the shell keeps that place.
     script += '"$@"; exit' if sandbox else 'exec "$@"'
     line = [str(word) for word in ("sh", "-c", script, "sh", *command)]

@@ -31,6 +31,11 @@ def needed (modules : Array (Name × ModuleData)) (name : Name) : Array (Name ×
       else kept.any (·.2.imports.any (·.module == module))
     if wanted then kept.push (module, data) else kept
 
+/-- A definition that someone wrote, and not one of those that Lean makes for each inductive type. -/
+def isDefinition (constant : ConstantInfo) : Bool :=
+  let generated := [`casesOn, `recOn, `brecOn, `below, `noConfusion, `noConfusionType, `ctorIdx, `ctorElim, `ctorElimType]
+  constant matches .defnInfo _ | .opaqueInfo _ | .inductInfo _ && !constant.name.components.any generated.contains
+
 def judge (job : ProofJob) : CheckM (List (String × Json)) := do
   let theoremName := job.theorem.toName
   let spec ← readAll job.spec
@@ -69,10 +74,7 @@ def judge (job : ProofJob) : CheckM (List (String × Json)) := do
   let own (constants : Array ConstantInfo) (kind : ConstantInfo → Bool) :=
     listed <| (constants.filter fun constant => pool.contains constant.name && kind constant).map (privateToUserName ·.name)
       |>.filter fun name => !name.isInternalDetail
-  let isDefinition (constant : ConstantInfo) :=
-    constant matches .defnInfo _ | .opaqueInfo _ | .inductInfo _ &&
-      !(constant.name matches .str _ "casesOn" | .str _ "recOn" | .str _ "brecOn" | .str _ "below" | .str (.str _ "brecOn") _)
-  return [("axioms", toJson (← axiomsOf (stated ++ used)).toList.eraseDups), ("stated_with", toJson (own stated isDefinition)),
+  return [("axioms", toJson ((← axiomsOf (stated ++ used)).eraseReps)), ("stated_with", toJson (own stated isDefinition)),
     ("definitions", toJson (own used isDefinition)), ("lemmas", toJson (own used (· matches .thmInfo _))),
     ("has_premises", toJson hasPremises), ("witness", toJson witness)]
 

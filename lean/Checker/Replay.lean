@@ -7,10 +7,11 @@ open Lean
 structure Refusal where
   code : String
   reason : String
+  axioms : Array String := #[]
 
 abbrev CheckM := ExceptT Refusal IO
 
-def refuse {α} (code reason : String) : CheckM α := throw ⟨code, reason⟩
+def refuse {α} (code reason : String) : CheckM α := throw { code, reason }
 
 abbrev Pool := Std.HashMap Name ConstantInfo
 
@@ -64,7 +65,8 @@ def axiomsOf (constants : Array ConstantInfo) : CheckM (Array String) := do
   let others := axioms.filter (!allowedAxioms.contains ·)
   unless others.isEmpty do
     let hint := if others.contains ``sorryAx then " (sorryAx stands for an unfinished proof)" else ""
-    refuse "axiom" s!"It rests on an axiom that is not allowed: {", ".intercalate (listed others).toList}{hint}."
+    let reason := s!"It rests on an axiom that is not allowed: {", ".intercalate (listed others).toList}{hint}."
+    throwThe Refusal { code := "axiom", reason, axioms := listed axioms }
   return listed axioms
 
 /-- Only for the diagnosis. Where two constants share a name, the one already checked is the one in force. -/

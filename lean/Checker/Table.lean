@@ -69,14 +69,14 @@ def define (name type : Name) (value : Expr) : BuildM Expr := do
   set env
   return mkConst name
 
-def establish (name : Name) (type proof : Expr) (otherwise : Refusal) : BuildM Expr := do
-  let some env := prove (← get) name type proof | throwThe Refusal otherwise
+def establish (name : Name) (type proof : Expr) (code reason : String) : BuildM Expr := do
+  let some env := prove (← get) name type proof | refuse code reason
   set env
   return mkConst name
 
-def evaluate (name : Name) (test : Expr) (otherwise : Refusal) : BuildM Expr :=
+def evaluate (name : Name) (test : Expr) (code reason : String) : BuildM Expr :=
   establish name (mkApp3 (mkConst ``Eq [.one]) (mkConst ``Bool) test (toExpr true))
-    (mkApp2 (mkConst ``Eq.refl [.one]) (mkConst ``Bool) (toExpr true)) otherwise
+    (mkApp2 (mkConst ``Eq.refl [.one]) (mkConst ``Bool) (toExpr true)) code reason
 
 def loadTable (shape : Shape) (file : System.FilePath) : BuildM (Expr × List Expr) := do
   let handle ← IO.FS.Handle.mk file .read
@@ -105,27 +105,27 @@ def certifyTable (job : TableJob) : BuildM Unit := do
   let priced := if job.seal.isSome then table else mkApp (mkConst `Proofbook.Table.unpriced) table
   let setting := #[layers, intOf ((job.seal.map (·.cap)).getD 0), mkApp (mkConst `Proofbook.Table.prices) priced]
   let ends ← evaluate `ends (mkApp2 (mkConst `Proofbook.Layers.endsOk) layers priced)
-    ⟨"escape", "The kernel finds that the layers do not hold the openings, or reach past the table."⟩
+    "escape" "The kernel finds that the layers do not hold the openings, or reach past the table."
   let mut rest := listOf (mkConst `Proofbook.Move) []
   let mut all := mkAppN (mkConst `Proofbook.Layers.noMoves) setting
   for (move, action) in moves.zipIdx.reverse do
     let checked ← evaluate (.num `moveOk action) (mkAppN (mkConst `Proofbook.Layers.moveOk) (setting.push move))
-      ⟨"escape", s!"The kernel finds an edge of action {action} that reaches further than the certificate admits."⟩
+      "escape" s!"The kernel finds an edge of action {action} that reaches further than the certificate admits."
     all := mkAppN (mkConst `Proofbook.Layers.oneMore) (setting ++ #[move, rest, checked, all])
     rest := mkApp3 (mkConst ``List.cons [.zero]) (mkConst `Proofbook.Move) move rest
   let (statement, proof) ← match job.seal with
     | some { cap, opening, route } =>
       let claim := #[intOf cap, mkRawNatLit opening, listOf nat (route.map mkRawNatLit)]
       let wins ← evaluate `wins (mkAppN (mkApp (mkConst `Proofbook.Table.routeWins) table) claim)
-        ⟨"route", s!"The kernel finds that the route does not win at cap {cap + 1}."⟩
+        "route" s!"The kernel finds that the route does not win at cap {cap + 1}."
       pure (mkAppN (mkApp (mkConst `Proofbook.Table.SealedAt) table) claim,
         mkAppN (mkConst `Proofbook.Table.sealedAt) (#[table, layers] ++ claim ++ #[ends, all, wins]))
     | none =>
       let playable ← evaluate `playable (mkApp (mkConst `Proofbook.Table.playable) table)
-        ⟨"vacuous", "No opening has a move that does not lose at once, so there is nothing to prove."⟩
+        "vacuous" "No opening has a move that does not lose at once, so there is nothing to prove."
       pure (mkApp (mkConst `Proofbook.Table.Closed) table,
         mkAppN (mkConst `Proofbook.Table.closed) #[table, layers, ends, all, playable])
-  discard <| establish `certified statement proof ⟨"kernel", "The kernel refuses the final theorem."⟩
+  discard <| establish `certified statement proof "kernel" "The kernel refuses the final theorem."
 
 def certify (job : TableJob) : CheckM (List (String × Json)) := do
   let (_, env) ← (certifyTable job).run (← importTrusted #[`Proofbook])

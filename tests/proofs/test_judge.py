@@ -29,7 +29,7 @@ def test_fixture_gets_its_verdict_and_reason(judge, case):
     judgement = judge.judge(of_claim(sources.read([FIXTURES / case["file"]])))
     assert judgement.answer.code == case["code"], judgement.answer.reason
     assert judgement.proved == (case["expected"] == "accept")
-    assert set(judgement.answer.axioms) <= ALLOWED
+    assert (set(judgement.answer.axioms) <= ALLOWED) == (case["code"] != "axiom")
 
 
 def test_every_fixture_is_in_the_index():

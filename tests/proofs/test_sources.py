@@ -16,6 +16,15 @@ def test_modules_are_named_from_the_folder_that_holds_them_all(tmp_path):
     assert list(sources.read([tmp_path / "A/B.lean"], tmp_path)) == ["A/B.lean"]
 
 
+def test_imports_show_where_module_names_start(tmp_path):
+    (tmp_path / "Game").mkdir()
+    for name, text in (("Spec", ""), ("Lemma", "import Game.Spec"), ("Main", "public import Game.Lemma\r\n")):
+        (tmp_path / "Game" / f"{name}.lean").write_text(text)
+    spec, main, lemma = (tmp_path / "Game" / f"{name}.lean" for name in ("Spec", "Main", "Lemma"))
+    groups = sources.read_groups([[spec], [main, lemma]])
+    assert [sorted(group) for group in groups] == [["Game/Spec.lean"], ["Game/Lemma.lean", "Game/Main.lean"]]
+
+
 @pytest.mark.parametrize("path", ["../A.lean", "/A.lean", "-o.lean", "A.txt", "A\n.lean", "A.lean/B.lean", ".lean", ""])
 def test_a_path_that_is_no_module_is_refused(path):
     with pytest.raises(BadInput, match="cannot name a Lean module"):

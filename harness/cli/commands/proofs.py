@@ -1,0 +1,100 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from harness.cli.kit import PATH, STATUS_OF, UNCHECKED, Output, command, one_line, progress
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from pathlib import Path
+
+    from harness.proofs.judge import Statement
+    from harness.proofs.prove import ProofResult
+    from harness.runs.workspace import Workspace
+
+_POSITIVE = click.IntRange(1, 10**9)
+
+
+@command("proof")
+@click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
+@click.option("--spec", type=PATH, metavar="FILE", multiple=True, required=True, help="What the statement means.")
+@click.option("--statement", metavar="NAME", help="A `def NAME : Prop` of the spec.")
+@click.option("--theorem", metavar="NAME", required=True, help="The submitted theorem that should prove it.")
+@click.option("--witness", metavar="NAME", help="A theorem that has to show that the premises can all hold.")
+@click.option("--model", metavar="NAME", help="In place of --statement: this game of the spec cannot be won.")
+@click.option("--openings", metavar="NAME", help="The model's list of opening positions.")
+@click.option("--cap", type=click.IntRange(-(10**9), 10**9), metavar="N", help="Not within N, but with N + 1.")
+@click.option("--root", type=PATH, metavar="DIR", help="Where module names start, if imports do not show it.")
+@click.option("--timeout", type=_POSITIVE, metavar="SECONDS", default=300, help="For each module. [default: 300]")
+@click.option("--memory", type=_POSITIVE, metavar="MB", default=4096, help="For each module. [default: 4096]")
+def proof(
+    workspace: Workspace,
+    files: tuple[Path, ...],
+    spec: tuple[Path, ...],
+    statement: str | None,
+    theorem: str,
+    witness: str | None,
+    model: str | None,
+    openings: str | None,
+    cap: int | None,
+    root: Path | None,
+    timeout: int,
+    memory: int,
+) -> Output:
+    """Judge an untrusted Lean proof against a trusted statement.
+
+    The files, or folders of them, are built in a sandbox, and then replayed through the kernel without their code.
+
+    Example: proofbook proof Mine.lean --spec Spec.lean --statement Game.Claim --theorem verdict
+    """
+    from harness.proofs import sources
+    from harness.proofs.judge import Submission
+    from harness.proofs.limits import Limits
+    from harness.proofs.prove import prove
+    from ledger.errors import CannotCheck
+
+    wanted = _statement(statement, model, openings, cap)
+    trusted, submitted = sources.read_groups([spec, files], root)
+    submission = Submission(trusted, wanted, submitted, theorem, witness)
+    try:
+        result = prove(workspace, submission, Limits(seconds=timeout, memory_megabytes=memory), progress)
+    except CannotCheck as failure:
+        return _unchecked(str(failure))
+    return Output(result, _describe_proof(result), STATUS_OF[result.verdict])
+
+
+def _statement(name: str | None, model: str | None, openings: str | None, cap: int | None) -> Statement:
+    from harness.proofs.judge import Impossible, Named
+
+    if name and (model, openings, cap) == (None, None, None):
+        return Named(name)
+    if model and openings and not name:
+        return Impossible(model, openings, cap)
+    raise click.UsageError("Give either --statement, or --model and --openings (and perhaps --cap).")
+
+
+def _unchecked(reason: str) -> Output:
+    data = {"verdict": "unchecked", "reason": reason, "axioms": [], "error": reason}
+    return Output(data, [f"Verdict: unchecked. {reason}"], UNCHECKED)
+
+
+def _describe_proof(result: ProofResult) -> Iterator[str]:
+    first, *rest = result.reason.splitlines()
+    yield first
+    yield from (f"  | {line}" for line in rest)
+    if result.verdict == "holds":
+        yield f"Axioms: {', '.join(result.axioms) or 'none'}"
+        yield f"The statement is made of: {one_line(', '.join(result.stated_with))}"
+        if others := [name for name in result.definitions if name not in result.stated_with]:
+            yield f"The proof also rests on: {one_line(', '.join(others))}"
+        if result.witness:
+            yield f"Not vacuous: {one_line(result.witness)} shows that the premises can all hold."
+        elif result.has_premises:
+            yield "Not shown: that the statement's premises can all hold. Name a theorem that shows it with --witness."
+    yield f"Recorded as receipt {result.receipt}, with {result.toolchain}."
+    yield f"Verdict: {result.verdict}"
+
+
+COMMANDS = (proof,)

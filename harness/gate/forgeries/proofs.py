@@ -1,0 +1,99 @@
+"""Forged Lean builds and verdicts."""
+
+from harness.gate.fixture import Fixture, Stage
+from harness.gate.forge import Forge, Row
+from harness.proofs.judge import Named, Submission
+from harness.proofs.prove import prove
+from harness.proofs.receipts import Proof
+
+_SPEC = {"Spec.lean": b"def Claim : Prop := (1 < 2) = True\ndef Stronger : Prop := 2 < 1\n"}
+_HONEST = b"import Spec\ntheorem verdict : Claim := eq_true Nat.le.refl\n"
+
+
+def _proved(stage: Stage) -> None:
+    prove(stage.workspace, Submission(_SPEC, Named("Claim"), {"Mine.lean": _HONEST}, "verdict"))
+
+
+def _refused(stage: Stage) -> None:
+    files = {"Mine.lean": b"import Spec\ntheorem verdict : Stronger := Nat.le.refl\n"}
+    prove(stage.workspace, Submission(_SPEC, Named("Stronger"), files, "verdict"))
+
+
+PROVED = Fixture("lean-proof", _proved, slow=True)
+REFUSED = Fixture("lean-failed-build", _refused, slow=True)
+
+
+def _mine(forge: Forge) -> Row:
+    return forge.one("build", path="Mine.lean")
+
+
+def _set_toolchain(forge: Forge, **fields: str) -> None:
+    for row in (*forge.find("build"), *forge.find("proof")):
+        row["toolchain"] |= fields
+
+
+def _pass(forge: Forge) -> None:
+    _mine(forge).update(status=0, output=forge.store(b""), artifacts={"olean": "0" * 64})
+    forge.one("proof")["code"] = "ok"
+    del forge.one("proof")["reason"]
+
+
+@REFUSED.forgery(Proof.VERDICT)
+def failed_build_recorded_as_passed(forge: Forge) -> None:
+    """A module that does not build gets status 0, a clean output, an artifact and the verdict ok."""
+    _pass(forge)
+
+
+@REFUSED.forgery(None)
+def failed_build_passed_by_another_library(forge: Forge) -> None:
+    """The same, under the hash of a library that the auditor does not have."""
+    _pass(forge)
+    _set_toolchain(forge, library="0" * 64)
+
+
+@REFUSED.forgery(Proof.SOURCES)
+def failed_proof_dropped(forge: Forge) -> None:
+    """The refusal is removed, and its builds are left."""
+    forge.remove(forge.one("proof"))
+
+
+@PROVED.forgery(Proof.BUILD)
+def source_swapped_after_the_build(forge: Forge) -> None:
+    """Another valid proof takes the place of the one that was built."""
+    forge.edit_salted(_mine(forge), "source", lambda text: text.replace(b"Nat.le.refl", b"(Nat.lt_succ_self 1)"))
+
+
+@PROVED.forgery(Proof.VERDICT)
+def source_swapped_for_sorry(forge: Forge) -> None:
+    """The verdict of a finished proof is kept for an unfinished one."""
+    forge.edit_salted(_mine(forge), "source", lambda text: text.replace(b"Nat.le.refl", b"sorry"))
+
+
+@PROVED.forgery(Proof.AXIOMS)
+def stripped_axiom(forge: Forge) -> None:
+    """A proof that uses propext is said to use no axiom."""
+    forge.one("proof")["axioms"].remove("propext")
+
+
+@PROVED.forgery(Proof.BUILD)
+def stripped_lean_artifacts(forge: Forge) -> None:
+    """A build's list of artifacts is emptied."""
+    _mine(forge)["artifacts"] = {}
+
+
+@PROVED.forgery(Proof.TOOLCHAIN)
+def backdated_toolchain(forge: Forge) -> None:
+    """The proof is said to come from a Lean of years before."""
+    _set_toolchain(forge, lean="4.9.0", commit="1" * 40)
+
+
+@PROVED.forgery(Proof.TOOLCHAIN)
+def postdated_toolchain(forge: Forge) -> None:
+    """The proof is said to have passed a later kernel, though its artifacts are this one's."""
+    _set_toolchain(forge, lean="4.99.0", commit="1" * 40)
+
+
+@PROVED.forgery(Proof.VERDICT)
+def weaker_statement(forge: Forge) -> None:
+    """A proof of a weak statement is recorded as proving a strong one."""
+    forge.one("proof")["statement"]["name"] = "Stronger"

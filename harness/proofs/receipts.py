@@ -1,0 +1,53 @@
+"""What the ledger records of Lean's work, and the named reasons to reject it."""
+
+from typing import Literal
+
+from harness.proofs.judge import Statement
+from harness.proofs.lean import Version
+from harness.proofs.limits import Exhausted, Limits
+from ledger.errors import Check
+from ledger.receipts import BlobName, Count, Digest, Receipt
+
+Role = Literal["spec", "submission", "both"]
+
+
+class Proof(Check):
+    SOURCES = "proof-sources"
+    TOOLCHAIN = "lean-toolchain"
+    BUILD = "lean-build"
+    VERDICT = "proof-verdict"
+    AXIOMS = "proof-axioms"
+
+
+class BuildReceipt(Receipt, tag="build/1", kw_only=True):
+    """One module of the proof whose receipt follows. Those of one proof are adjacent, and sorted by path."""
+
+    path: str
+    role: Role
+    source: BlobName
+    """Salted."""
+    toolchain: Version
+    command: tuple[str, ...]
+    status: int | None = None
+    """None if it was not built, because of something that it imports."""
+    exhausted: Exhausted | None = None
+    output: BlobName
+    artifacts: dict[str, Digest]
+
+
+class ProofReceipt(Receipt, tag="proof/1", kw_only=True):
+    """The judgement of the `modules` builds before it."""
+
+    modules: Count
+    statement: Statement
+    theorem: str
+    witness: str | None = None
+    toolchain: Version
+    code: str
+    """`ok`, or why the theorem was refused."""
+    axioms: tuple[str, ...]
+    basis: BlobName
+    """JSON: the definitions and lemmas that it rests on, and the witness that was found."""
+    reason: BlobName | None = None
+    limits: Limits | None = None
+    """Only if it ran into one of them."""
