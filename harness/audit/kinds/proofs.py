@@ -18,8 +18,6 @@ _MICROSECONDS_A_MODULE = 500_000
 class Proofs(Examiner):
     tables = {"builds": BuildReceipt, "proofs": ProofReceipt}
     recorded_claims = ("SELECT receipt, 'proof', theorem, statement::VARCHAR || ' is ' || code FROM proofs",)
-    # A build that fails is refused whichever theorem it was meant to prove, and whatever follows its error.
-    unseen_changes = ("proof.reason", "proof.theorem", "proof.statement", "build.source")
     also_reads = (Repair,)
 
     def __init__(self, case: Case) -> None:

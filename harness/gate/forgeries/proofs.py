@@ -20,7 +20,9 @@ def _refused(stage: Stage) -> None:
 
 
 PROVED = Fixture("lean-proof", _proved, slow=True)
-REFUSED = Fixture("lean-failed-build", _refused, slow=True)
+# A build that fails is refused whichever theorem it was meant to prove, and whatever follows its error.
+_UNSEEN = ("proof.reason", "proof.theorem", "proof.statement", "build.source")
+REFUSED = Fixture("lean-failed-build", _refused, slow=True, unseen=_UNSEEN)
 
 
 def _mine(forge: Forge) -> Row:
