@@ -1,6 +1,5 @@
 """The receipts of registrations and runs. docs/format.md explains each field."""
 
-import secrets
 from hashlib import sha256
 from typing import Annotated, Literal
 
@@ -9,10 +8,12 @@ from msgspec import Meta, Struct
 from harness.games.banks import RecordedMove
 from harness.games.identity import GameId
 from harness.games.verdict import Effect, Levels, Mode, State
-from ledger.receipts import Blob, BlobName, Count, Digest, Receipt
+from harness.llm.receipts import NANOUSD as NANOUSD
+from harness.llm.secrecy import salted as salted
+from harness.llm.secrecy import unsalted as unsalted
+from ledger.receipts import BlobName, Count, Digest, Receipt
 
 MAX_GAMES, MAX_ACTIONS = 256, 1_000_000
-NANOUSD = 10**9
 
 Name = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z")]
 RunId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
@@ -22,17 +23,6 @@ ActionBudget = Annotated[int, Meta(ge=1, le=MAX_ACTIONS)]
 RunCount = Annotated[int, Meta(ge=1, le=1_000_000)]
 Outcome = Literal["hit", "falsified", "inconclusive"]
 StopReason = Literal["all_won", "action_limit", "agent_stopped", "agent_error"]
-
-_SALT_BYTES = 33
-
-
-def salted(data: bytes) -> Blob:
-    """A blob whose content cannot be guessed from its name while it is withheld."""
-    return Blob(secrets.token_hex(16).encode() + b"\n" + data)
-
-
-def unsalted(blob: bytes) -> bytes:
-    return blob[_SALT_BYTES:]
 
 
 def run_id(registration: str, attempt: int, nonce: str | None) -> str:
