@@ -7,6 +7,7 @@ its own artifacts, so it cannot touch the spec or another module.
 import graphlib
 import hashlib
 import tempfile
+import threading
 from collections.abc import Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -108,13 +109,13 @@ class Builder:
         keys: dict[str, str] = {}
         builds: dict[str, Build] = {}
         running: set[Future[tuple[Build, Path]]] = set()
-        pool = ThreadPoolExecutor(min(cores(), 4))
+        pool, stop = ThreadPoolExecutor(min(cores(), 4)), threading.Event()
         try:
             while True:
                 for path in order.get_ready():
                     named = [path, hashlib.sha256(files[path]).hexdigest(), [keys[each] for each in imports[path]]]
                     keys[path] = hashlib.sha256(msgspec.json.encode(named)).hexdigest()
-                    running.add(pool.submit(self._module, keys[path], path, folder, compiled))
+                    running.add(pool.submit(self._module, keys[path], path, folder, compiled, stop))
                 if not running:
                     return builds
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
@@ -127,9 +128,10 @@ class Builder:
                             (compiled / build.path).with_suffix(f".{kind}").hardlink_to(artifacts / kind)
                         order.done(build.path)
         finally:
+            stop.set()
             pool.shutdown(cancel_futures=True)
 
-    def _module(self, key: str, path: str, folder: Path, compiled: Path) -> tuple[Build, Path]:
+    def _module(self, key: str, path: str, folder: Path, compiled: Path, stop: threading.Event) -> tuple[Build, Path]:
         if key in self._built:
             return self._built[key]
         out = Path(tempfile.mkdtemp(dir=self.store))
@@ -137,7 +139,9 @@ class Builder:
         for file in files:
             file.touch()
         line: list[str | Path] = ["sh", "-c", _COPY_OUT, "sh", out, self.lean.program, *command(path)[1:]]
-        ended = limits.run(self.lean, self.sandbox, line, self.limits, folder=folder, modules=[compiled], write=files)
+        ended = limits.run(
+            self.lean, self.sandbox, line, self.limits, folder=folder, modules=[compiled], write=files, stop=stop
+        )
         artifacts = {file.name: _digest(file) for file in files if file.stat().st_size}
         # Without this machine's folders, the same build prints the same bytes anywhere.
         output = ended.output

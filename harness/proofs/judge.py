@@ -86,10 +86,10 @@ class Judgement:
 class Judge:
     """Judges submissions one at a time, and builds only once the modules that they share, such as a spec."""
 
-    def __init__(self, limits: Limits | None = None) -> None:
+    def __init__(self, limits: Limits | None = None, scratch: Path | None = None) -> None:
         jail = sandbox.require()
         found = lean.find()
-        self._store = tempfile.TemporaryDirectory(prefix="proofbook-lean-")
+        self._store = tempfile.TemporaryDirectory(prefix="proofbook-lean-", dir=scratch)
         self._builder = Builder(found, jail, limits or Limits(), Path(self._store.name).resolve())
 
     def __enter__(self) -> Self:

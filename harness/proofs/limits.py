@@ -3,6 +3,7 @@
 import os
 import select
 import subprocess
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -67,8 +68,12 @@ def run(
     folder: Path,
     modules: Sequence[Path] = (),
     write: Sequence[Path] = (),
+    stop: threading.Event | None = None,
 ) -> Ended:
-    """Run `command` in the read-only `folder`. It can import the toolchain, the library and `modules`."""
+    """Run `command` in the read-only `folder`. It can import the toolchain, the library and `modules`.
+
+    Setting `stop` ends it as if its time were up.
+    """
     environment = {
         "PATH": os.defpath,
         "LEAN_PATH": os.pathsep.join(map(str, (lean.prefix / "lib" / "lean", lean.library, *modules))),
@@ -92,7 +97,7 @@ def run(
         stderr=subprocess.STDOUT,
     ) as process:
         try:
-            output, exhausted = _watch(process, limits)
+            output, exhausted = _watch(process, limits, stop or threading.Event())
         finally:
             process.kill()
     if process.returncode and not exhausted:
@@ -110,7 +115,7 @@ _SIGNS = (
 )
 
 
-def _watch(process: subprocess.Popen[bytes], limits: Limits) -> tuple[bytes, Exhausted | None]:
+def _watch(process: subprocess.Popen[bytes], limits: Limits, stop: threading.Event) -> tuple[bytes, Exhausted | None]:
     assert process.stdout
     output = b""
     started = looked = worked = time.monotonic()
@@ -135,7 +140,7 @@ def _watch(process: subprocess.Popen[bytes], limits: Limits) -> tuple[bytes, Exh
         # A sleeping loop still earns the odd tick. Where /proc shows nothing, nothing counts as idle.
         if abs(spent - ticks) >= 10 or len(family) < 2:
             ticks, worked = spent, now
-        if now - started > limits.seconds or now - worked > limits.idle_seconds:
+        if stop.is_set() or now - started > limits.seconds or now - worked > limits.idle_seconds:
             return output, Exhausted.TIME
 
 

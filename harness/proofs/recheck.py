@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
 from harness.proofs import lean, prove
-from harness.proofs.judge import Judgement, Submission, judge
+from harness.proofs.judge import Judge, Judgement, Submission
 from harness.proofs.lean import Version
 from harness.proofs.limits import Limits
 from harness.proofs.receipts import BuildReceipt, Proof, ProofReceipt
@@ -29,6 +30,7 @@ class Rebuild:
     builds: tuple[tuple[BuildReceipt, Shelf], ...]
     limits: Limits
     """The auditor's."""
+    scratch: Path
 
     def __call__(self) -> str:
         proof, submission = self.proof, self._submission()
@@ -78,7 +80,8 @@ class Rebuild:
         if recorded := self.proof.limits:
             limits = Limits(*map(min, msgspec.structs.astuple(recorded), msgspec.structs.astuple(limits)))
         try:
-            return judge(submission, limits)
+            with Judge(limits, self.scratch) as judge:
+                return judge.judge(submission)
         except BadInput as error:
             if self.proof.toolchain != lean.find().version:
                 raise CannotCheck(f"It used {self.proof.toolchain}, and with this audit's Lean: {error}") from error

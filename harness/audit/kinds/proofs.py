@@ -40,7 +40,7 @@ class Proofs(Examiner):
             self._cut_short += len(builds)
         else:
             self._refusals += entry.receipt.code != "ok"
-            self.by_position[entry.position] = _claim(entry, builds, self.options)
+            self.by_position[entry.position] = _claim(entry, builds, self.case)
 
     def claims(self) -> Iterable[Claim]:
         yield from self.by_position.values()
@@ -60,7 +60,7 @@ def auditors_limits(options: Options) -> Limits:
     return Limits(seconds=max(1, int(options.seconds)), memory_megabytes=max(1, options.memory_bytes >> 20))
 
 
-def _claim(entry: Entry[ProofReceipt], builds: tuple[tuple[BuildReceipt, Shelf], ...], options: Options) -> Claim:
+def _claim(entry: Entry[ProofReceipt], builds: tuple[tuple[BuildReceipt, Shelf], ...], case: Case) -> Claim:
     proof = entry.receipt
     spec = ", ".join([build.path for build, _ in builds if build.role != "submission"][:5])
     proves = "proves" if proof.code == "ok" else f"was refused ({proof.code}) as a proof of"
@@ -70,7 +70,7 @@ def _claim(entry: Entry[ProofReceipt], builds: tuple[tuple[BuildReceipt, Shelf],
         f"proof:{proof.theorem}@{entry.position}",
         f"{proof.theorem} {proves} {proof.statement}, as defined in {spec}.",
         entry.position,
-        recompute=Rebuild(proof, builds, auditors_limits(options)),
+        recompute=Rebuild(proof, builds, auditors_limits(case.options), case.scratch),
         cost=len(builds) * _MICROSECONDS_A_MODULE,
         names=(proof.theorem, entry.id),
         trusts=("Lean's kernel", f"that the spec's {meaning} is the one intended"),
