@@ -40,13 +40,13 @@ def check_lines(lines: Sequence[bytes], first: int, earliest: int) -> int:
 def _plain_times(lines: Sequence[bytes]) -> list[int] | None:
     """Accept in bulk what `_time_of` plainly would. None means that it must look at each line."""
     text = b"\n".join(lines) + b"\n"
-    nested = text.count(b"{") + text.count(b"[") - len(lines)
-    if nested >= MAX_DEPTH or b"null" in text or max(map(len, lines)) > MAX_LINE_BYTES:
+    may_be_deep = _brackets(text) - len(lines) >= MAX_DEPTH and max(map(_brackets, lines)) > MAX_DEPTH
+    if may_be_deep or b"null" in text or max(map(len, lines)) > MAX_LINE_BYTES:
         return None
     try:
         rows = _decode_lines(text)
         times, kinds = [row["t"] for row in rows], {row["kind"] for row in rows}
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         return None
     plain = (
         (b"\n" + text).count(b'\n{"kind":"') == len(lines)
@@ -55,6 +55,10 @@ def _plain_times(lines: Sequence[bytes]) -> list[int] | None:
         and all(map(_KIND.fullmatch, kinds))
     )
     return times if plain else None
+
+
+def _brackets(text: bytes) -> int:
+    return text.count(b"{") + text.count(b"[")
 
 
 def _time_of(line: bytes, position: int) -> int:

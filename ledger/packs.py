@@ -6,6 +6,7 @@ A blob is stored with each block of receipts that cites it, so finding and verif
 A record with no frame lists blobs that are withheld.
 """
 
+import contextlib
 import os
 import struct
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -25,7 +26,7 @@ from ledger.receipts import BLOB_PREFIX
 MAX_BLOB_BYTES = 64 << 20
 MAX_RECORD_BLOBS = 4096
 MAX_BLOCK_BLOBS = 1 << 20
-_RECORD_TARGET_BYTES = 4 << 20
+_RECORD_TARGET_BYTES = 512 << 10
 _HEADER = struct.Struct(">III")
 _NAME_BYTES, _LENGTH_BYTES = 32, 4
 
@@ -53,23 +54,26 @@ class Record(NamedTuple):
         size = self.blobs * _LENGTH_BYTES
         return struct.unpack(f">{self.blobs}I", os.pread(descriptor, size, self.end - self.compressed - size))
 
-    def read(self, descriptor: int) -> list[memoryview]:
-        """Return the blobs, once each has been seen to hash to its name."""
+    def read(self, descriptor: int, chosen: slice = slice(None)) -> list[memoryview]:
+        """Return the chosen blobs, once each has been seen to hash to its name."""
         bounds = [0, *accumulate(self.lengths(descriptor))]
         if bounds[-1] > MAX_BLOB_BYTES or self.compressed > 2 * MAX_BLOB_BYTES:
             Integrity.LIMIT.fail(f"The pack's record at byte {self.offset} holds more than {MAX_BLOB_BYTES} bytes.")
-        frame = os.pread(descriptor, self.compressed, self.end - self.compressed)
-        try:
-            # The frame's own size field decides how much is allocated, so it is compared first.
-            honest = zstandard.frame_content_size(frame) == bounds[-1]
-            raw = memoryview(zstandard.ZstdDecompressor().decompress(frame, allow_extra_data=False) if honest else b"")
-        except zstandard.ZstdError:
-            raw = memoryview(b"")
-        blobs = [raw[start:end] for start, end in pairwise(bounds)]
-        table = os.pread(descriptor, self.blobs * _NAME_BYTES, self.offset + _HEADER.size)
-        if len(raw) != bounds[-1] or b"".join([sha256(blob).digest() for blob in blobs]) != table:
+        raw = _decompress(os.pread(descriptor, self.compressed, self.end - self.compressed), bounds[-1])
+        blobs = [raw[start:end] for start, end in list(pairwise(bounds))[chosen]]
+        first = chosen.indices(self.blobs)[0]
+        names = os.pread(descriptor, len(blobs) * _NAME_BYTES, self.offset + _HEADER.size + first * _NAME_BYTES)
+        if len(raw) != bounds[-1] or b"".join([sha256(blob).digest() for blob in blobs]) != names:
             Integrity.BLOB_DAMAGED.fail(f"The blobs at byte {self.offset} of the pack do not hash to their names.")
         return blobs
+
+
+def _decompress(frame: bytes, size: int) -> memoryview:
+    """Empty unless the frame is sound. Its own size field decides how much is allocated, so that is compared first."""
+    with contextlib.suppress(zstandard.ZstdError):
+        if zstandard.frame_content_size(frame) == size:
+            return memoryview(zstandard.ZstdDecompressor().decompress(frame, allow_extra_data=False))
+    return memoryview(b"")
 
 
 def records(descriptor: int, start: int, end: int, block: int) -> Iterator[Record]:
@@ -136,7 +140,8 @@ class Shelf:
             for record in records(file.fileno(), self.start, self.end, self.block):
                 if digest in (names := record.names(file.fileno())):
                     if not record.withheld:
-                        return bytes(record.read(file.fileno())[names.index(digest)])
+                        index = names.index(digest)
+                        return bytes(record.read(file.fileno(), slice(index, index + 1))[0])
                     withheld = True
         if withheld:
             raise CannotCheck(f"The bundle withholds {name[:17]}.")

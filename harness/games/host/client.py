@@ -83,7 +83,7 @@ class Connection:
         while len(self._buffer) < size:
             try:
                 self._socket.settimeout(max(deadline - time.monotonic(), 1e-6))
-                data = self._socket.recv(1 << 16)
+                data = self._socket.recv(1 << 17)
             except TimeoutError:
                 raise CannotCheck(f"{self._name} gave no answer within {self.seconds:g} seconds.") from None
             except OSError:

@@ -17,7 +17,8 @@ BLOCKED = ["ACTION1"] * 17
 
 def terms(games: str, moves: str, actions: int, extra: str = "") -> str:
     conditions = 'target = "levels_completed >= 1"\nfalsifier = "levels_completed == 0"'
-    return f'games = {games}\n{conditions}\n{extra}\n[agent]\nkind = "script"\nmoves = "{moves}"\n[budget]\nactions = {actions}\n'
+    tables = f'[agent]\nkind = "script"\nmoves = "{moves}"\n[budget]\nactions = {actions}'
+    return f"games = {games}\n{conditions}\n{extra}\n{tables}\n"
 
 
 def _interrupt(what: str, done: int, total: int | None) -> None:
