@@ -90,6 +90,9 @@ class Ledger(Reader):
                 self._write([Rotation(key=str(successor.key), endorsement=to_base64(endorsement))], successor)
 
     def _append(self, receipts: Sequence[Appendable]) -> list[bytes]:
+        kinds = {receipt.kind() if isinstance(receipt, Receipt) else str(receipt.get("kind")) for receipt in receipts}
+        if any(kind.startswith(("ledger/", "key/")) for kind in kinds):
+            raise BadInput("The kinds `ledger` and `key` are the ledger's own.")
         with self._disk_errors(self.folder):
             return self._write(receipts)
 

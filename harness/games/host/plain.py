@@ -12,7 +12,9 @@ def serve(source: Source, channel: Channel) -> None:
     game = source.load()
     while True:
         request, _ = channel.receive()
-        channel.send_each(answer(game, move, request["keep_progress"], request["all_grids"]) for move in request["moves"])
+        channel.send_each(
+            answer(game, move, request["keep_progress"], request["all_grids"]) for move in request["moves"]
+        )
 
 
 def answer(game: ARCBaseGame, move: Move, keep_progress: bool, all_grids: bool) -> tuple[list[object], bytes]:
