@@ -20,7 +20,7 @@ def commands(group=cli, prefix=""):
             yield from commands(command, f"{prefix}{name} ")
 
 
-@pytest.mark.parametrize(("name", "command"), commands(), ids=dict(commands()))
+@pytest.mark.parametrize(("name", "command"), list(commands()), ids=dict(commands()))
 def test_a_command_has_an_example_the_shared_options_and_a_line_in_the_reference(name, command):
     assert re.search(rf"Examples?:\s[^$]*proofbook {name}", command.help)
     assert {"--json", "--ledger"} <= {option for parameter in command.params for option in parameter.opts}

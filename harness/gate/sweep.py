@@ -31,7 +31,7 @@ def trials(
 ) -> list[tuple[Case, Callable[[], Case]]]:
     """`covered` is shared between fixtures, so that each kind of change is tried once."""
     found: list[tuple[Case, Callable[[], Case]]] = []
-    for name, label, edit in _changes(stage.forge().rows, covered):
+    for name, label, edit in _changes(stage.forge().rows, unseen, covered):
         case = Case(name, fixture.name, "sweep", Verdict.REJECTED, description=label)
         found.append((case, functools.partial(_try, case, stage, edit, label.endswith(".t") or label in unseen)))
     return found
@@ -49,7 +49,7 @@ def _try(case: Case, stage: Stage, edit: Edit, may_need_anchor: bool) -> Case:
         return dataclasses.replace(kept, anchor="checkpoint")
 
 
-def _changes(rows: list[Row], tried: set[object]) -> Iterator[tuple[str, str, Edit]]:
+def _changes(rows: list[Row], unseen: Collection[str], tried: set[object]) -> Iterator[tuple[str, str, Edit]]:
     """Yield a name, a label such as `start.sandboxed` or `drop end`, and the edit."""
     for position, row in enumerate(rows):
         kind = _kind(row)
@@ -69,7 +69,8 @@ def _changes(rows: list[Row], tried: set[object]) -> Iterator[tuple[str, str, Ed
         if (key := (kind, ("moves", after or ""), row.get("effect"))) not in tried:
             tried.add(key)
             yield f"drop {kind} {position}", f"drop {kind}", functools.partial(_drop, position)
-            yield f"repeat {kind} {position}", f"repeat {kind}", functools.partial(_repeat, position)
+            if after or f"repeat {kind}" not in unseen:  # A valid receipt added at the end changes no history.
+                yield f"repeat {kind} {position}", f"repeat {kind}", functools.partial(_repeat, position)
             if after:
                 label = f"swap {kind} and {after}" if _related(row, rows[position + 1]) else "swap unrelated receipts"
                 yield f"swap {kind} {position} and {after}", label, functools.partial(_swap, position)

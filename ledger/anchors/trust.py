@@ -10,6 +10,7 @@ git URL
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,7 +50,7 @@ class Trust:
 def parse_trust(text: str, path: Path) -> Trust:
     trust = Trust()
     for number, line in enumerate(text.splitlines(), 1):
-        if (words := line.split()) and not words[0].startswith("#"):
+        if words := list(takewhile(lambda word: not word.startswith("#"), line.split())):
             try:
                 _read_line(trust, [words[0].lower(), *words[1:]], path.parent)
             except BadInput as error:

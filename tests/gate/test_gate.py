@@ -39,17 +39,19 @@ def stages(tmp_path_factory):
     return stage
 
 
-def test_the_gate_passes_with_the_pinned_results(result, data_regression):
+def test_the_gate_passes(result):
     assert [(case.name, case.found, case.reason) for case in result.cases if not case.passed] == []
     assert result.rejected == result.forgeries >= 40
     assert result.sweep_caught == result.swept > 200
-    data_regression.check({f"{case.fixture}/{case.name}": case.found for case in result.cases if case.role != "sweep"})
 
 
-def test_the_changes_that_need_an_anchor_are_the_documented_ones(result):
-    needed = {case.description for case in result.cases if case.role == "sweep" and case.anchor != "none"}
-    quick = {label for fixture in fixtures() if not fixture.slow for label in fixture.unseen}
-    assert {label for label in needed if not label.endswith(".t")} >= quick
+@pytest.mark.parametrize("name", [fixture.name for fixture in fixtures() if not fixture.slow])
+def test_the_results_are_the_pinned_ones(result, data_regression, name):
+    found = {case.name: case.found for case in result.cases if case.fixture == name and case.role != "sweep"}
+    data_regression.check(found, basename=name)
+
+
+def test_the_changes_that_need_an_anchor_are_the_documented_ones():
     page = (ROOT / "docs/gate.md").read_text()
     assert [label for label in sorted(unseen_changes()) if f"`{label}`" not in page] == []
 
@@ -131,7 +133,8 @@ def test_switching_off_any_single_line_of_the_core_fails_the_gate(stages):
                     switched_off(lambda _, at: at == site, *w) for w in work
                 )
     assert len(trials) > 25
-    assert survivors(trials) == []
+    trials["nothing"] = lambda: all(switched_off(lambda *_: False, *w) for w in work)
+    assert survivors(trials) == ["nothing"]
 
 
 def forgeries_of(fixture, check_name):

@@ -1,0 +1,12 @@
+calls-without-account: rejected (llm-account)
+cut-stream-called-declined: rejected (llm-usage)
+dropped-attempt: rejected (llm-numbering)
+hidden-prompt: rejected (llm-request)
+lowered-cost: rejected (llm-cost)
+lowered-reservation: rejected (llm-cost)
+lowered-usage: rejected (llm-usage)
+passed-cap: rejected (llm-cap)
+refunded-twice: rejected (llm-numbering)
+relabelled-model: rejected (llm-model)
+spending: holds
+unregistered-model: rejected (llm-model)

@@ -1,0 +1,12 @@
+anchor-with-a-chosen-nonce: rejected (anchor-nonce)
+anchors-stripped: rejected (unanchored-log)
+chosen-nonce: rejected (anchor-nonce)
+cosignature-of-another-checkpoint: rejected (anchor-proof)
+end-of-the-log-not-witnessed: rejected (unanchored-log)
+fresh-log-for-the-good-run: rejected (pinned-key)
+history-rewritten-under-its-anchors: rejected (anchor-proof)
+late-registration: rejected (late-registration)
+made-up-cosignature: rejected (signature)
+nonce-from-an-untrusted-anchor: rejected (late-registration)
+witness-of-the-operators-own: rejected (unanchored-log)
+witnessed: holds
