@@ -1,0 +1,1 @@
+"""Recordings into the ledger, and runs out of it as recordings."""
