@@ -37,7 +37,9 @@ class Written:
     """Moves before the run's own, which lead to the state that it started from."""
 
 
-def export_recordings(workspace: Workspace, name: str, folder: Path | str, progress: Progress = silent) -> list[Written]:
+def export_recordings(
+    workspace: Workspace, name: str, folder: Path | str, progress: Progress = silent
+) -> list[Written]:
     """One file for each game of each run, at `folder/RUN/GAME-GUID.jsonl`. A replay supplies the animations."""
     written = []
     with workspace.reader() as log:

@@ -44,7 +44,7 @@ def import_recordings(
     executor: Executor | None = None,
     progress: Progress = silent,
 ) -> Imports:
-    """Each play or card that holds or is rejected gets a receipt. One that is unchecked claims nothing, and gets none."""
+    """Each play or card that holds or is rejected gets a receipt. An unchecked one claims nothing, and gets none."""
     named = [Path(path) for path in paths]
     found = files.find(named, game, progress)
     if not found.sources:
@@ -85,7 +85,9 @@ class _Examination:
         outcomes: dict[int, Outcome] = {}
         for index, result in executor.run([Task(functools.partial(self.one, sources[index])) for index in order]):
             source = sources[order[index]]
-            outcomes[order[index]] = (unchecked_play(source, result.reason), None) if isinstance(result, Lost) else result
+            outcomes[order[index]] = (
+                (unchecked_play(source, result.reason), None) if isinstance(result, Lost) else result
+            )
             progress("recordings", len(outcomes), len(sources))
         return [outcomes[index] for index in range(len(sources))]
 
@@ -125,7 +127,9 @@ class _Recorder:
             if isinstance(receipt, GameReceipt):
                 games[receipt.game] = receipt.identity
             else:
-                self._known[games.get(receipt.game) if isinstance(receipt, Import) else None, _undated(receipt)] = position
+                self._known[games.get(receipt.game) if isinstance(receipt, Import) else None, _undated(receipt)] = (
+                    position
+                )
         return log
 
     def add_import(self, source: Source, judged: Judged) -> int:
@@ -165,7 +169,9 @@ class _Recorder:
             used = {id(play) for game in card.environments for play in plays_of(game, played)}
             imports = tuple(sorted(position for position, play in self._played.items() if id(play) in used))
             blob = Blob(msgspec.json.encode(card))
-            made.receipt = self._append(None, CardComparison(card=blob, imports=imports, agrees=made.verdict == "holds"))
+            made.receipt = self._append(
+                None, CardComparison(card=blob, imports=imports, agrees=made.verdict is Verdict.HOLDS)
+            )
         return made
 
     def _append(self, game: Identity | None, receipt: Receipt) -> int:

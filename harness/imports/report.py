@@ -80,7 +80,12 @@ def unchecked_play(source: Source, reason: str) -> Play:
 
 def judged_play(source: Source, judged: Judged, explained_by: str | None) -> Play:
     play, replayed, result = unchecked_play(source, ""), judged.replayed, judged.replayed.result
-    play.game, play.mode, play.state, play.frames = judged.game.identity.id, judged.mode, replayed.state, replayed.frames
+    play.game, play.mode, play.state, play.frames = (
+        judged.game.identity.id,
+        judged.mode,
+        replayed.state,
+        replayed.frames,
+    )
     play.levels_completed, play.actions, play.resets = result.levels_completed, result.actions, result.resets
     play.plays, play.level_actions, play.score = result.plays, result.level_actions, fraction_value(result.score)
     play.inferred, play.explained_by = judged.guesses, explained_by
@@ -98,7 +103,9 @@ def judged_play(source: Source, judged: Judged, explained_by: str | None) -> Pla
     if judged.borrowed:
         notes.append("Its lost moves are those of a benchmark's step files.")
     elif judged.guesses:
-        doubt = f"{play.ambiguous} ambiguous: other moves may give the same frame" if play.ambiguous else "none ambiguous"
+        doubt = (
+            f"{play.ambiguous} ambiguous: other moves may give the same frame" if play.ambiguous else "none ambiguous"
+        )
         notes.append(f"Inferred {counted(len(judged.guesses), 'lost move')} ({doubt}).")
     play.reason = " ".join(notes)
     return play

@@ -103,7 +103,9 @@ def read_sage(document: Any, game: str | None) -> list[Recording]:
         if (name := str(step.action).strip().upper()) != _SAGE_NOT_SENT
     )
     state = state_of(run.result) if (run.result or "").strip().upper() in get_args(State) else None
-    ending = Row(len(run.steps), None, state, run.levels_completed)
+    # The engine's reply to a move after the end has a false 0, which such a run takes for its result.
+    levels = None if (state, run.levels_completed) == ("GAME_OVER", 0) else run.levels_completed
+    ending = Row(len(run.steps), None, state, levels)
     return [Recording(dialect="sage", game=named_game(run.game_id, run.game, game), rows=rows, ending=ending)]
 
 

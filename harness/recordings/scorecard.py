@@ -78,7 +78,9 @@ def compare(card: Scorecard, played: Sequence[Played]) -> list[Difference]:
         ("actions", card.total_actions, sum(game.actions for game in games)),
     ):
         if stated is not None and not _same(stated, summed):
-            found.append(Difference("total", Verdict.REJECTED, f"The card has {name} {stated}; its games give {summed}."))
+            found.append(
+                Difference("total", Verdict.REJECTED, f"The card has {name} {stated}; its games give {summed}.")
+            )
     return found
 
 
@@ -106,7 +108,9 @@ def _compare_game(card: Scorecard, game: CardGame, played: Sequence[Played]) -> 
         return
     levels, actions = max(p.levels_completed for p in plays), sum(p.actions for p in plays)
     if levels != game.levels_completed:
-        yield Difference(game.id, Verdict.REJECTED, f"The card has {game.levels_completed} level(s), the replay {levels}.")
+        yield Difference(
+            game.id, Verdict.REJECTED, f"The card has {game.levels_completed} level(s), the replay {levels}."
+        )
     if actions != game.actions:
         reason = f"The card has {game.actions} actions, the replay {actions}."
         if card.competition_mode and game.actions == actions + 1 and not plays[0].has_opening:
