@@ -7,20 +7,15 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import jsonlines
-import msgspec
-
 from harness.games.banks import BankedState
 from harness.games.identity import Game
-from harness.games.moves import RESET
 from harness.games.player import Player
-from harness.games.verdict import Effect, Mode, Step
+from harness.games.verdict import Effect, Mode
 from harness.progress import Progress, silent
-from harness.recordings.toolkit import toolkit_row
+from harness.recordings.toolkit import opening_step, toolkit_row, write_rows
 from harness.runs.history import History
 from harness.runs.receipts import Action, Opening
 from harness.runs.workspace import Workspace
-from ledger import files
 from ledger.errors import BadInput, Refused
 from ledger.receipts import blob_name
 
@@ -60,7 +55,7 @@ def export_recordings(
             guid = str(uuid.UUID(bytes=sha256(f"{run} {game_id}".encode()).digest()[:16], version=4))
             path = Path(folder, run, f"{game_id}-{guid}.jsonl")
             with Player(game, states[run].games[game_id].seed) as player:
-                _write(path, _rows(player, game, guid, registered.receipt.mode, origin, receipts))
+                write_rows(path, _rows(player, game, guid, registered.receipt.mode, origin, receipts))
             written.append(Written(path, run, game_id, len(receipts) - 1, sum(len(bank.moves) for bank in origin)))
             progress("recordings", len(written), len(plays))
     return written
@@ -70,7 +65,7 @@ def _rows(
     player: Player, game: Game, guid: str, mode: Mode, origin: Sequence[BankedState], receipts: list[Opening | Action]
 ) -> Iterator[dict[str, Any]]:
     name, opened = game.identity.id, receipts[0].t
-    yield toolkit_row(name, guid, Step(RESET, Effect.RESTARTED, player.view, player.view.grid), opened)
+    yield toolkit_row(name, guid, opening_step(player.view), opened)
     for step in player.play([move for bank in origin for move in bank.moves], "practice", all_grids=True):
         yield toolkit_row(name, guid, step, opened, _BANKED)
     actions = [receipt for receipt in receipts if isinstance(receipt, Action)]
@@ -79,12 +74,3 @@ def _rows(
             raise Refused(f"Receipt {action.n} of run {action.run} does not replay. Run `proofbook audit`.")
         if step.effect is not Effect.FAULT:  # The toolkit records nothing for these.
             yield toolkit_row(name, guid, step, action.t)
-
-
-def _write(path: Path, rows: Iterator[dict[str, Any]]) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with files.replacing(path.absolute()) as draft, draft.open("wb") as file:
-            jsonlines.Writer(file, dumps=msgspec.json.encode).write_all(rows)
-    except OSError as error:
-        raise BadInput(f"Cannot write {path}: {error.strerror}.") from error

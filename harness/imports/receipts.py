@@ -42,14 +42,15 @@ class Import(Receipt, tag="import/1", kw_only=True):
     actions: Count
     resets: Count
     plays: Count
+    level_actions: Annotated[tuple[Count, ...], Meta(max_length=254)]
     score: Annotated[str, Meta(pattern=r"\A[0-9]+/[1-9][0-9]*\Z")]
 
     def played(self, game: Identity, recording: Recording) -> Played:
-        figures = self.levels_completed, self.actions, fraction_value(self.score)
+        figures = self.levels_completed, self.actions, self.level_actions, fraction_value(self.score)
         return Played(game, recording.game, recording.guid, recording.opening is not None, *figures)
 
 
-class CardComparison(Receipt, tag="import-card/1", kw_only=True):
+class CardComparison(Receipt, tag="import_card/1", kw_only=True):
     card: BlobName
     imports: Annotated[tuple[Count, ...], Meta(max_length=4096)]
     """The positions of the imports that it was compared with."""
@@ -69,5 +70,6 @@ def figures(recording: Recording, replayed: Replayed) -> dict[str, Any]:
         "actions": result.actions,
         "resets": result.resets,
         "plays": result.plays,
+        "level_actions": result.level_actions,
         "score": result.score,
     }

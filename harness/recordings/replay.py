@@ -34,6 +34,7 @@ class Replayed:
 
     result: GameResult
     state: State
+    """WIN if any play won, else the last."""
     frames: int
     """How many recorded frames the engine reproduced."""
     divergence: Divergence | None
@@ -66,10 +67,10 @@ def replay(
 
     def ended(row: Row | None = None, problem: str = "", unexplained: bool = False) -> Replayed:
         divergence = Divergence(row.at, f"At {recording.place(row.at)}, {problem}.", unexplained) if row else None
-        return Replayed(tally.result(), last.view.state, frames, divergence)
+        return Replayed(tally.result(), "WIN" if tally.won else last.view.state, frames, divergence)
 
     with Player(game, 0, limits) as player:
-        last = Step(RESET, Effect.RESET, player.view, player.view.grid)
+        last = Step(RESET, Effect.RESET, player.view)
         tally.begin_play(last.view.levels)
         if opening := recording.opening:
             if problem := mismatch(opening, last):

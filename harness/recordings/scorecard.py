@@ -1,7 +1,8 @@
 """Compares a scorecard of the ARC service or toolkit with replayed recordings. No I/O."""
 
 import math
-from collections.abc import Iterator, Sequence
+import statistics
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -17,6 +18,10 @@ Score = Annotated[float, Meta(ge=0, le=1e9)]
 
 class CardRun(Struct, frozen=True, omit_defaults=True):
     guid: Label | None = None
+    score: Score | None = None
+    levels_completed: int | None = None
+    actions: int | None = None
+    level_actions: tuple[int, ...] | None = None
     level_baseline_actions: tuple[int, ...] | None = None
 
 
@@ -53,6 +58,7 @@ class Played:
     has_opening: bool
     levels_completed: int
     actions: int
+    level_actions: tuple[int, ...]
     score: float
 
 
@@ -72,16 +78,23 @@ def compare(card: Scorecard, played: Sequence[Played]) -> list[Difference]:
         return [Difference("total", Verdict.UNCHECKED, "The card lists no game.")]
     if len({game.id.lower() for game in games}) < len(games):
         found.append(Difference("total", Verdict.REJECTED, "The card lists a game twice."))
-    for name, stated, summed in (
-        ("score", card.score, math.fsum(game.score for game in games) / len(games)),
-        ("levels", card.total_levels_completed, sum(game.levels_completed for game in games)),
-        ("actions", card.total_actions, sum(game.actions for game in games)),
-    ):
-        if stated is not None and not _same(stated, summed):
-            found.append(
-                Difference("total", Verdict.REJECTED, f"The card has {name} {stated}; its games give {summed}.")
-            )
+    for where, name, stated, parts, combine in _totals(card):
+        known = [part for part in parts if part is not None]
+        if stated is not None and known and len(known) == len(parts) and not _same(stated, summed := combine(known)):
+            found.append(Difference(where, Verdict.REJECTED, f"The card has {name} {stated}; its parts give {summed}."))
     return found
+
+
+def _totals(card: Scorecard) -> Iterator[tuple[str, str, float | None, list[Any], Callable[[list[Any]], float]]]:
+    """Each figure of the card that must follow from others on it."""
+    games = card.environments
+    yield "total", "score", card.score, [game.score for game in games], statistics.fmean
+    yield "total", "levels", card.total_levels_completed, [game.levels_completed for game in games], sum
+    yield "total", "actions", card.total_actions, [game.actions for game in games], sum
+    for game in games:
+        yield game.id, "score", game.score, [run.score for run in game.runs], max
+        yield game.id, "levels", game.levels_completed, [run.levels_completed for run in game.runs], max
+        yield game.id, "actions", game.actions, [run.actions for run in game.runs], sum
 
 
 def verdict_of(differences: Sequence[Difference]) -> Verdict:
@@ -106,24 +119,30 @@ def _compare_game(card: Scorecard, game: CardGame, played: Sequence[Played]) -> 
         reason = f"The card has {instances} instance(s) of it, and {len(plays)} were replayed."
         yield Difference(game.id, Verdict.UNCHECKED, reason)
         return
-    levels, actions = max(p.levels_completed for p in plays), sum(p.actions for p in plays)
-    if levels != game.levels_completed:
-        yield Difference(
-            game.id, Verdict.REJECTED, f"The card has {game.levels_completed} level(s), the replay {levels}."
-        )
-    if actions != game.actions:
-        reason = f"The card has {game.actions} actions, the replay {actions}."
-        if card.competition_mode and game.actions == actions + 1 and not plays[0].has_opening:
-            cause = "The recording leaves out the opening, where competition mode charges a second RESET."
-            yield Difference(game.id, Verdict.HOLDS, f"{reason} {cause}")
-        else:
-            yield Difference(game.id, Verdict.REJECTED, reason)
+    yield from _compare_counts(card, game, plays)
     if not _same(game.score, score := max(play.score for play in plays)):
         reason, ours = f"The card has score {game.score}, the replay {score}.", plays[0].game.baselines
         if theirs := {run.level_baseline_actions for run in game.runs} - {None, (), ours}:
             yield Difference(game.id, Verdict.UNCHECKED, f"{reason} It used baselines {theirs.pop()}, not {ours}.")
         else:
             yield Difference(game.id, Verdict.REJECTED, reason)
+
+
+def _compare_counts(card: Scorecard, game: CardGame, plays: Sequence[Played]) -> Iterator[Difference]:
+    levels, actions = max(p.levels_completed for p in plays), sum(p.actions for p in plays)
+    if levels != game.levels_completed:
+        reason = f"The card has {game.levels_completed} level(s), the replay {levels}."
+        yield Difference(game.id, Verdict.REJECTED, reason)
+    extra = bool(card.competition_mode and game.actions == actions + 1 and not plays[0].has_opening)
+    if actions != game.actions:
+        cause = " The recording leaves out the opening, where competition mode charges a second RESET." * extra
+        reason = f"The card has {game.actions} actions, the replay {actions}.{cause}"
+        yield Difference(game.id, Verdict.HOLDS if extra else Verdict.REJECTED, reason)
+    best = max(plays, key=lambda play: play.score).level_actions
+    charged = (best[0] + extra, *best[1:]) if best else ()
+    stated = [run.level_actions for run in game.runs if run.level_actions]
+    if stated and not any(counts[: len(charged)] == charged for counts in stated):
+        yield Difference(game.id, Verdict.REJECTED, f"No play on the card has the replay's level_actions, {charged}.")
 
 
 def _same(stated: float, found: float) -> bool:

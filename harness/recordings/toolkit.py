@@ -1,12 +1,22 @@
 """Writes steps as the ARC toolkit records them."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
+import jsonlines
+import msgspec
 import numpy as np
 
-from harness.games.moves import move_parts
-from harness.games.verdict import Effect, Step
+from harness.games.moves import RESET, move_parts
+from harness.games.verdict import Effect, Step, View
+from ledger import files
+from ledger.errors import BadInput
+
+
+def opening_step(view: View) -> Step:
+    return Step(RESET, Effect.RESTARTED, view, view.grid)
 
 
 def toolkit_row(game: str, guid: str, step: Step, microseconds: int, reasoning: object = None) -> dict[str, Any]:
@@ -25,3 +35,12 @@ def toolkit_row(game: str, guid: str, step: Step, microseconds: int, reasoning: 
             "frame": np.frombuffer(step.grids, np.int8).reshape(-1, 64, 64).tolist(),
         },
     }
+
+
+def write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with files.replacing(path.absolute()) as draft, draft.open("wb") as file:
+            jsonlines.Writer(file, dumps=msgspec.json.encode).write_all(rows)
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}.") from error

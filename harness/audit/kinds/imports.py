@@ -114,16 +114,6 @@ class Imports(Examiner):
         "SELECT receipt, 'scorecard', 'scorecard:' || receipt, 'Not pre-registered: a scorecard ' "
         "|| CASE WHEN agrees THEN 'agrees' ELSE 'does NOT agree' END || ' with its recordings' FROM import_cards",
     )
-    unseen_changes = (
-        "import.file_sha256",
-        "import.tools",
-        "import.mode",
-        "import.inferred",
-        "drop import",
-        "repeat import",
-        "drop import-card",
-        "repeat import-card",
-    )
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)
