@@ -16,7 +16,7 @@ from harness.games.identity import GameReceipt, Identity, short_id
 from harness.games.library import Library
 from harness.games.recorded import record_games
 from harness.games.verdict import Mode
-from harness.imports.receipts import CardComparison, Import, figures
+from harness.imports.receipts import CardComparison, Import, figures, undated
 from harness.imports.report import Card, Imports, Play, judged_play, unchecked_play
 from harness.progress import Progress, silent
 from harness.recordings import files
@@ -127,7 +127,7 @@ class _Recorder:
             if isinstance(receipt, GameReceipt):
                 games[receipt.game] = receipt.identity
             else:
-                self._known[games.get(receipt.game) if isinstance(receipt, Import) else None, _undated(receipt)] = (
+                self._known[games.get(receipt.game) if isinstance(receipt, Import) else None, undated(receipt)] = (
                     position
                 )
         return log
@@ -175,11 +175,7 @@ class _Recorder:
         return made
 
     def _append(self, game: Identity | None, receipt: Receipt) -> int:
-        log, key = self._log, (game, _undated(receipt))
+        log, key = self._log, (game, undated(receipt))
         if key not in self._known:
             self._known[key] = log.append(receipt).position
         return self._known[key]
-
-
-def _undated(receipt: Receipt) -> bytes:
-    return msgspec.json.encode(msgspec.structs.replace(receipt, t=0), enc_hook=str.__str__)

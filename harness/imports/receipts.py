@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import msgspec
 from msgspec import Meta
 
 from harness.games.identity import GameId, Identity
@@ -17,6 +18,8 @@ from ledger.receipts import BlobName, Count, Digest, Receipt
 
 class Imported(Check):
     REGISTERED = "import-as-registered"
+    FORMAT = "import-format"
+    REPEATED = "import-repeated"
     GAME = "import-game"
     MOVES = "import-moves"
     RESULT = "import-result"
@@ -55,6 +58,11 @@ class CardComparison(Receipt, tag="import_card/1", kw_only=True):
     imports: Annotated[tuple[Count, ...], Meta(max_length=4096)]
     """The positions of the imports that it was compared with."""
     agrees: bool
+
+
+def undated(receipt: Receipt) -> bytes:
+    """With its game's identity, this tells one import from another. Each is recorded once."""
+    return msgspec.json.encode(msgspec.structs.replace(receipt, t=0), enc_hook=str.__str__)
 
 
 def figures(recording: Recording, replayed: Replayed) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from msgspec import Meta, Struct
 from harness.games.identity import GameId
 from harness.games.moves import CLICK, RESET
 from harness.games.verdict import Levels, State
-from ledger.errors import CannotCheck
 from ledger.receipts import Count, Digest
 
 MAX_ROWS = 200_000
@@ -66,13 +65,6 @@ class Recording(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, o
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self)
-
-    @staticmethod
-    def decode(data: bytes) -> "Recording":
-        try:
-            return msgspec.json.decode(data, type=Recording)
-        except (ValueError, RecursionError) as error:
-            raise CannotCheck(f"Cannot read the stored recording: {error}.") from error
 
     def validated(self) -> "Recording":
         """So that nothing is stored which an audit could not read."""

@@ -133,16 +133,25 @@ def _compare_counts(card: Scorecard, game: CardGame, plays: Sequence[Played]) ->
     if levels != game.levels_completed:
         reason = f"The card has {game.levels_completed} level(s), the replay {levels}."
         yield Difference(game.id, Verdict.REJECTED, reason)
-    extra = bool(card.competition_mode and game.actions == actions + 1 and not plays[0].has_opening)
-    if actions != game.actions:
-        cause = " The recording leaves out the opening, where competition mode charges a second RESET." * extra
-        reason = f"The card has {game.actions} actions, the replay {actions}.{cause}"
-        yield Difference(game.id, Verdict.HOLDS if extra else Verdict.REJECTED, reason)
-    best = max(plays, key=lambda play: play.score).level_actions
-    charged = (best[0] + extra, *best[1:]) if best else ()
+    best = max(plays, key=lambda play: play.score)
+    # Competition mode charges a RESET straight after the opening one, which a recording without its opening omits.
+    extras = (0, 1) if card.competition_mode and not best.has_opening else (0,)
+    done = best.level_actions
+    fitting = [(done[0] + extra, *done[1:]) for extra in extras] if done else [()]
     stated = [run.level_actions for run in game.runs if run.level_actions]
-    if stated and not any(counts[: len(charged)] == charged for counts in stated):
-        yield Difference(game.id, Verdict.REJECTED, f"No play on the card has the replay's level_actions, {charged}.")
+    fits = [counts for counts in stated if counts[: len(done)] in fitting]
+    if stated and not fits:
+        yield Difference(game.id, Verdict.REJECTED, f"No play on the card has the replay's level_actions, {done}.")
+    if actions != game.actions:
+        reason = f"The card has {game.actions} actions, the replay {actions}."
+        if game.actions - actions in extras:
+            yield Difference(game.id, Verdict.HOLDS, f"{reason} The card charges a second opening RESET.")
+        elif game.actions > actions and len(game.runs) == len(fits) == 1 and any(fits[0][len(done) :]):
+            yield Difference(
+                game.id, Verdict.HOLDS, f"{reason} The recording stops early, in a level that was not won."
+            )
+        else:
+            yield Difference(game.id, Verdict.REJECTED, reason)
 
 
 def _same(stated: float, found: float) -> bool:

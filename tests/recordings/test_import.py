@@ -194,6 +194,8 @@ def _card(**changes):
         (_card(), "holds", ""),
         (_card(score=7.0), "rejected", "has score 7.0"),
         (_card(levels_completed=2), "rejected", "has 2 level(s)"),
+        (_card(actions=12), "rejected", "has 12 actions"),
+        (_card(actions=12, runs=[{"level_actions": [7, 5]}]), "holds", "stops early"),
         (_card(actions=8), "rejected", "has 8 actions"),
         (_card() | {"score": 50}, "rejected", "its parts give"),
         (_card(runs=[{"score": 100}]), "rejected", "its parts give 100"),

@@ -12,6 +12,10 @@ from tests.recordings.samples import only_play, save
 
 ACTIONLESS, TOOLKIT = "agents-2026-actionless.ls20.recording.jsonl", "toolkit-0.9.9.ls20.generated.jsonl"
 
+# expected.json has the figures of re86-4e57566e, whose metadata in one public copy carries the current id.
+# These are the toolkit's on the catalogue's source.
+RE86 = {"state": "GAME_OVER", "levels_completed": 2, "toolkit_score": 100 / 12, "ignored_actions": 383}
+
 
 @pytest.fixture
 def book(book, real_games):
@@ -27,6 +31,7 @@ def rows_of(path):
 def test_playback_gives_the_toolkits_figures(book, shared, names):
     folder = shared / "arc" / "playback"
     expected = json.loads((folder / "expected.json").read_text())
+    expected["re86"]["on_current"] |= RE86
     paths = [folder / f"{name}.jsonl" for name in names.split()] or [folder]
     made = import_recordings(book.workspace, paths, on_current=True)
     assert (made.verdict, len(made.plays)) == ("holds", len(names.split()) or 25)
@@ -91,6 +96,6 @@ def test_a_card_that_skips_games_is_also_scored_over_all_of_them(book, shared, t
 
 def test_a_card_with_older_baselines_says_so(book, shared, tmp_path):
     card = shared / "arc" / "scorecards" / "server-scorecard-before-2026-04-14.json"
-    made = import_recordings(book.workspace, [_wins(shared, tmp_path / "wins", "tu93*")], scorecard=card)
+    made = import_recordings(book.workspace, [_wins(shared, tmp_path / "wins", "g50t*")], scorecard=card)
     assert made.scorecard.verdict == "unchecked"
-    assert "It used baselines (21, 123," in " ".join(d.reason for d in made.scorecard.differences)
+    assert "It used baselines (51, 175," in " ".join(d.reason for d in made.scorecard.differences)

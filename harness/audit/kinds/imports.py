@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -11,10 +11,10 @@ from harness.audit.case import Attested, Case, Examiner
 from harness.audit.kinds.games import Games, Reference
 from harness.claims import Claim, Verdict
 from harness.games.host.client import HostLimits
-from harness.games.identity import Game, short_id
+from harness.games.identity import Game, Identity, short_id
 from harness.games.moves import Move
 from harness.games.scoring import fraction_value
-from harness.imports.receipts import CardComparison, Import, Imported, figures
+from harness.imports.receipts import CardComparison, Import, Imported, figures, undated
 from harness.recordings.infer import infer
 from harness.recordings.model import Recording
 from harness.recordings.replay import replay
@@ -25,7 +25,16 @@ from ledger.errors import CannotCheck
 from ledger.packs import Shelf
 from ledger.receipts import Entry
 
+T = TypeVar("T")
+
 _MICROSECONDS_A_MOVE = 700
+
+
+def _read(shelf: Shelf, name: str, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(shelf.read(name), type=kind)
+    except (ValueError, RecursionError) as error:
+        Imported.FORMAT.fail(f"The stored {kind.__name__.lower()} is malformed: {error}.")
 
 
 @dataclass(frozen=True)
@@ -35,7 +44,7 @@ class _Stored:
     reference: Reference | None
 
     def recording(self) -> Recording:
-        return Recording.decode(self.shelf.read(self.receipt.recording))
+        return _read(self.shelf, self.receipt.recording, Recording)
 
     def check(self, limits: HostLimits) -> str:
         receipt = self.receipt
@@ -88,10 +97,7 @@ class _Stored:
 
 
 def _check_card(receipt: CardComparison, shelf: Shelf, imports: Sequence[_Stored | None]) -> str:
-    try:
-        card = msgspec.json.decode(shelf.read(receipt.card), type=Scorecard)
-    except (ValueError, RecursionError) as error:
-        raise CannotCheck(f"Cannot read the stored scorecard: {error}.") from error
+    card = _read(shelf, receipt.card, Scorecard)
     played = [
         stored.receipt.played(stored.reference.identity, stored.recording())
         for stored in imports
@@ -119,11 +125,16 @@ class Imports(Examiner):
         super().__init__(case)
         self._imports: dict[int, _Stored] = {}
         self._cards: list[Claim] = []
+        self._first: dict[tuple[Identity | None, bytes], int] = {}
 
     def read(self, entry: Entry[Any], shelf: Shelf) -> None:
         receipt = entry.receipt
+        reference = self.case.find(Games).latest.get(receipt.game) if isinstance(receipt, Import) else None
+        key = reference.identity if reference else None, undated(receipt)
+        if (first := self._first.setdefault(key, entry.position)) != entry.position:
+            Imported.REPEATED.fail(f"Receipt {entry.position} repeats receipt {first}, so one import counts twice.")
         if isinstance(receipt, Import):
-            self._imports[entry.position] = _Stored(receipt, shelf, self.case.find(Games).latest.get(receipt.game))
+            self._imports[entry.position] = _Stored(receipt, shelf, reference)
             return
         relation = "agrees" if receipt.agrees else "does NOT agree"
         claim = Claim(

@@ -38,7 +38,7 @@ def _build(stage: Stage) -> None:
 
 
 _ATTESTED = ("import.file_sha256", "import.tools", "import.mode")
-_OTHER_HISTORIES = ("drop import", "repeat import", "drop import_card", "repeat import_card")
+_OTHER_HISTORIES = ("drop import", "drop import_card")
 IMPORTS = Fixture("imports", _build, unseen=(*_ATTESTED, *_OTHER_HISTORIES))
 
 
@@ -94,6 +94,18 @@ def inference_given_up(forge: Forge) -> None:
     """Offers no move for a recording that lost its own, and says that none fits."""
     row = _alone(forge, 1)
     row.update(inferred=forge.store(b""), diverges_at=1, frames=0, actions=0)
+
+
+@IMPORTS.forgery(Imported.FORMAT)
+def malformed_recording(forge: Forge) -> None:
+    """Stores something else in the place of the recording."""
+    _alone(forge, 0)["recording"] = forge.store(b"{}")
+
+
+@IMPORTS.forgery(Imported.REPEATED)
+def import_counted_twice(forge: Forge) -> None:
+    """Repeats the receipt of a winning import."""
+    forge.repeat(_alone(forge, 0))
 
 
 @IMPORTS.forgery(Imported.GAME)
