@@ -9,6 +9,8 @@ from ledger.merkle import leaf_hashes
 from ledger.note import Checkpoint
 
 BLOB_PREFIX = "blob:"
+OWN_KINDS = (b"ledger", b"key")
+"""The names of the kinds that say which key signs."""
 
 Count = Annotated[int, Meta(ge=0, lt=2**53)]
 Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]

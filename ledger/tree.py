@@ -97,11 +97,10 @@ class Tree:
             self.pack_end = found[-1].end
         return found
 
-    def add_lines(self, lines: list[bytes]) -> None:
+    def add_lines(self, lines: list[bytes], kind_names: set[bytes] | None = None) -> None:
         """Take in one batch from `read_lines`, after its block's records."""
-        text = b"\n".join(lines)
-        self.log_end += len(text) + 1
-        self._tail_kinds |= kind_bits(set(_KIND_NAME.findall(text)))
+        self.log_end += sum(map(len, lines)) + len(lines)
+        self._tail_kinds |= kind_bits(kind_names or set(_KIND_NAME.findall(b"".join(lines))))
         self._tail.extend(merkle.leaf_hashes(lines))
         if self._tail.size == BLOCK:
             self.marks.append(Mark(self.log_end, self.pack_end, self._tail.root, self._tail_kinds))

@@ -19,7 +19,7 @@ from ledger.errors import BadInput, CannotCheck
 from ledger.lines import check_lines
 from ledger.note import LOG_KEY, Checkpoint, Note, VerifierKey, from_base64
 from ledger.reader import Reader, decoder_for
-from ledger.receipts import Genesis, Rotation, rotation_message
+from ledger.receipts import OWN_KINDS, Genesis, Rotation, rotation_message
 from ledger.tree import BLOCK, read_lines
 
 _FORMAT = re.compile(rb'\{"kind":"(?:ledger|key)/(\d{1,6})"')
@@ -89,10 +89,10 @@ class Evidence(Reader):
                 return
             if first % BLOCK == 0:
                 present = self._check_records()
-            time = check_lines(lines, first, time)
+            time, kind_names = check_lines(lines, first, time)
             packs.check_cited(lines, first, present)
-            self.tree.add_lines(lines)
-            if b'{"kind":"key/' in (text := b"".join(lines)) or b'{"kind":"ledger/' in text:
+            self.tree.add_lines(lines, kind_names)
+            if not kind_names.isdisjoint(OWN_KINDS):
                 for position, line in enumerate(lines, first):
                     if position and _FORMAT.match(line):
                         self._follow_key(position, line)

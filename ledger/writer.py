@@ -18,7 +18,7 @@ from ledger.errors import BadInput, CannotCheck, Refused, Rejected
 from ledger.lines import check_lines, citations
 from ledger.note import Checkpoint, Note, Signer, to_base64
 from ledger.reader import Reader
-from ledger.receipts import BLOB_PREFIX, Blob, Entry, Genesis, Receipt, Repair, Rotation, rotation_message
+from ledger.receipts import BLOB_PREFIX, OWN_KINDS, Blob, Entry, Genesis, Receipt, Repair, Rotation, rotation_message
 from ledger.tree import BLOCK, MARK_BYTES
 
 Appendable = Receipt | Mapping[str, Any]
@@ -49,8 +49,8 @@ class Ledger(Reader):
             self._build_tree(marks)
             self._saved_marks = len(marks) if marks == self.tree.marks[: len(marks)] else 0
             if self.size == 0 and not self.note:
-                self.signer = keys.create(self._key_folder, f"proofbook/{secrets.token_hex(16)}")
-                self._write([Genesis(key=str(self.signer.key))])
+                first = keys.create(self._key_folder, f"proofbook/{secrets.token_hex(16)}")
+                self._write([Genesis(key=str(first.key))], first)
             self._reconcile()
 
     def refresh(self) -> None:
@@ -90,9 +90,6 @@ class Ledger(Reader):
                 self._write([Rotation(key=str(successor.key), endorsement=to_base64(endorsement))], successor)
 
     def _append(self, receipts: Sequence[Appendable]) -> list[bytes]:
-        kinds = {receipt.kind() if isinstance(receipt, Receipt) else str(receipt.get("kind")) for receipt in receipts}
-        if any(kind.startswith(("ledger/", "key/")) for kind in kinds):
-            raise BadInput("The kinds `ledger` and `key` are the ledger's own.")
         with self._disk_errors(self.folder):
             return self._write(receipts)
 
@@ -142,7 +139,9 @@ class Ledger(Reader):
 
     def _write(self, receipts: Sequence[Appendable], successor: Signer | None = None) -> list[bytes]:
         now = max(time.time_ns() // 1000, self._last_time)
-        text, lines = self._encode(receipts, now)
+        text, lines, kind_names = self._encode(receipts, now)
+        if not successor and not kind_names.isdisjoint(OWN_KINDS):
+            raise BadInput("The kinds `ledger` and `key` are the ledger's own.")
         records, stored = self._records(lines)
         self._clean = None
         # Blobs, then lines, then the signature: a crash leaves nothing that points at what is not there.
@@ -164,7 +163,7 @@ class Ledger(Reader):
         self._save_marks()
         return lines
 
-    def _encode(self, receipts: Sequence[Appendable], now: int) -> tuple[bytes, list[bytes]]:
+    def _encode(self, receipts: Sequence[Appendable], now: int) -> tuple[bytes, list[bytes], set[bytes]]:
         dated: list[Appendable] = []
         for receipt in receipts:
             if isinstance(receipt, Receipt):
@@ -176,10 +175,9 @@ class Ledger(Reader):
         try:
             text = self._encoder.encode_lines(dated)
             lines = text.split(b"\n")[:-1]
-            check_lines(lines, self.size, now)
+            return text, lines, check_lines(lines, self.size, now).kind_names
         except (Rejected, TypeError, ValueError, RecursionError) as error:
             raise BadInput(f"Cannot record this. {error}") from error
-        return text, lines
 
     def _take_blob(self, value: object) -> str:
         if not isinstance(value, Blob):

@@ -112,8 +112,8 @@ def test_the_bulk_check_of_lines_accepts_only_what_the_plain_one_does(data):
         start = data.draw(st.integers(0, len(line)))
         line[start : start + data.draw(st.integers(0, 4))] = data.draw(st.sampled_from(pieces))
     batch = [b'{"kind":"a/1","t":1}', bytes(line)]
-    if times := lines._plain_times(batch):
-        assert times == [lines._time_of(line, 0) for line in batch]
+    if rows := lines._plain_rows(batch):
+        assert rows == [lines._row_of(line, 0) for line in batch]
 
 
 def test_the_key_is_private_and_outside_the_ledger(log):
