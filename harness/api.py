@@ -7,8 +7,10 @@ api.register(book, "first-level.toml")
 print(api.run(book, "first-level").outcome, api.audit(book.ledger).verdict)
 """
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.agents import agent_kinds
 from harness.audit.auditor import Report, audit
@@ -19,7 +21,9 @@ from harness.progress import Progress, silent
 from harness.runs import launch
 from harness.runs import register as registering
 from harness.runs.history import History
+from harness.runs.preview import Preview, preview
 from harness.runs.register import Registering, withdraw
+from harness.runs.session import Session
 from harness.runs.terms import MAX_FILE_BYTES, parse_table
 from harness.runs.views import RunView, show, status
 from harness.runs.workspace import Workspace
@@ -28,7 +32,25 @@ from harness.text import read_limited, suggestion
 from ledger.errors import BadInput, Refused
 from ledger.files import LOG
 
-__all__ = ["Options", "Report", "Workspace", "audit", "export", "register", "run", "show", "status", "withdraw"]
+if TYPE_CHECKING:
+    from harness.serving.offer import Offer
+
+__all__ = [
+    "Options",
+    "Report",
+    "Workspace",
+    "audit",
+    "dry_run",
+    "export",
+    "play",
+    "register",
+    "rehearse",
+    "run",
+    "serve",
+    "show",
+    "status",
+    "withdraw",
+]
 
 
 def register(workspace: Workspace, file: Path | str) -> Registering | Any:
@@ -48,6 +70,42 @@ def run(workspace: Workspace, name: str, *, resume: bool = False, progress: Prog
     if study := studies().get(_kind_of(workspace, name) or ""):
         return study.run(workspace, name, resume, progress)
     return launch.run(workspace, name, agent_kinds(), resume=resume, progress=progress)
+
+
+def dry_run(workspace: Workspace, name: str, *, resume: bool = False) -> Preview | Any:
+    """The whole preflight, and the most that a launch can cost."""
+    if study := studies().get(_kind_of(workspace, name) or ""):
+        if not (previewed := getattr(study, "dry_run", None)):
+            raise BadInput(f"A registration of kind {study.kind} has no dry run.")
+        return previewed(workspace, name, resume)
+    return preview(workspace, name, agent_kinds(), resume=resume)
+
+
+def rehearse(workspace: Workspace, name: str, *, progress: Progress = silent) -> RunView:
+    """Start the real agent on a bundled game: on the record, and not counted."""
+    if (kind := _kind_of(workspace, name)) in studies():
+        raise BadInput(f"Only a play can be rehearsed, and {name} is of kind {kind}.")
+    return launch.rehearse(workspace, name, agent_kinds(), progress=progress)
+
+
+@contextlib.contextmanager
+def play(workspace: Workspace, name: str, *, resume: bool = False) -> Iterator[Session]:
+    """Be the agent, in this process. The run ends with the block; an exception leaves it interrupted.
+
+    with api.play(book, "mine") as run:
+        print(run.view("tank").grid, run.play("tank", ["ACTION1"])[0].effect)
+    """
+    with launch.begin(workspace, name, agent_kinds(), resume=resume, external=True) as going:
+        yield going.session
+
+
+def serve(
+    workspace: Workspace, name: str, *, port: int = 0, token: str | None = None, resume: bool = False
+) -> contextlib.AbstractContextManager["Offer"]:
+    """Offer the run on 127.0.0.1 for the length of the block. `.server.environment` is for the agent."""
+    from harness.serving.offer import offer
+
+    return offer(workspace, name, agent_kinds(), port=port, token=token, resume=resume)
 
 
 def _kind_of(workspace: Workspace, name: str) -> str | None:

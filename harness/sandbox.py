@@ -12,7 +12,7 @@ from pathlib import Path
 from harness import toolchain
 from ledger.errors import CannotCheck
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives")
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives")
 _ISOLATION = ("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--new-session", "--clearenv")
 
 
@@ -29,6 +29,11 @@ class Policy:
     network: bool = False
     dies_with_thread: bool = True
     """Linux ties this to the thread that starts the sandbox, not to its process."""
+    hide: Sequence[Path] = ()
+    """Folders within those that it may read, which it sees empty, but for what `read` names further down."""
+    write_at: Mapping[Path, Path] = field(default_factory=dict)
+    """Writable folders, by the path at which it sees them."""
+    shared_memory: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,10 +48,13 @@ class Sandbox:
             line.append("--die-with-parent")
         if policy.network:
             line.append("--share-net")
-        for path in (*map(Path, _SYSTEM), *policy.read):
-            line += ["--ro-bind-try", path, path]
-        for path in policy.write:
-            line += ["--bind", path, path]
+        if policy.shared_memory:
+            line += ["--size", str(policy.scratch_bytes), "--tmpfs", "/dev/shm"]
+        mounts = [(path, False) for path in (*map(Path, SYSTEM), *policy.read)] + [(path, True) for path in policy.hide]
+        for path, hidden in sorted(mounts, key=lambda mount: len(Path(mount[0]).parts) if policy.hide else 0):
+            line += ["--size", "65536", "--tmpfs", path] if hidden else ["--ro-bind-try", path, path]
+        for inside, path in (*zip(policy.write, policy.write, strict=True), *policy.write_at.items()):
+            line += ["--bind", path, inside]
         for name, value in policy.environment.items():
             line += ["--setenv", name, value]
         # Root may write the kernel's settings through /proc even with no capabilities.

@@ -9,8 +9,10 @@ import msgspec
 from harness.audit.case import examiner_kinds
 from harness.games.catalogue import catalogue
 from harness.games.identity import GameReceipt
+from harness.llm.receipts import Account
 from harness.progress import Progress, silent
 from harness.runs.history import History
+from harness.runs.registry import Registered
 from harness.runs.workspace import Workspace
 from ledger import bundle, files
 from ledger.anchors.outposts import anchor
@@ -34,6 +36,8 @@ class Export:
 
 class _Owner(msgspec.Struct):
     run: str = ""
+    account: str = ""
+    registration: str = ""
 
 
 @dataclass
@@ -41,7 +45,8 @@ class _Scope:
     """The registrations that `--only` names, with those whose banked states they start from."""
 
     names: set[str]
-    runs: set[str]
+    ids: set[str]
+    """Of the registrations, their runs and their LLM accounts."""
     positions: set[int]
 
 
@@ -62,7 +67,9 @@ def export(
             progress("receipts", position + 1, log.size)
             if position in secret:
                 return False
-            return not scope or position in scope.positions or msgspec.json.decode(line, type=_Owner).run in scope.runs
+            if not scope or position in scope.positions:
+                return True
+            return not scope.ids.isdisjoint(msgspec.structs.astuple(msgspec.json.decode(line, type=_Owner)))
 
         with files.replacing(path.absolute()) as draft:
             written = bundle.write(log, log.signer, draft, keep)
@@ -98,13 +105,24 @@ def _secret_positions(log: Ledger, with_games: bool) -> set[int]:
 
 
 def _scope(history: History, names: Sequence[str]) -> _Scope:
-    scope, waiting = _Scope(set(), set(), set()), [history.registration(name) for name in names]
+    scope = _Scope(set(), set(), set())
+    waiting: list[Registered] = []
+    for name in names:
+        if campaign := history.campaigns.get(name.lower()):
+            scope.ids.add(campaign.receipt.account)
+        waiting += map(history.registration, campaign.receipt.members if campaign else [name])
+        members = {registered.entry.id for registered in waiting} if campaign else set()
+        waiting += [other for other in history.registrations.values() if other.receipt.rehearses in members]
     while waiting:
         registered = waiting.pop()
         scope.names.add(registered.receipt.name)
-        scope.runs |= {run.id for run in registered.runs}
+        scope.ids |= {registered.entry.id, *(run.id for run in registered.runs)}
         entries = (registered.entry, registered.withdrawal, *registered.games.values())
         scope.positions |= {entry.position for entry in entries if entry}
         if registered.receipt.start:
             waiting.append(history.runs[history.banks[registered.receipt.start].receipt.run].registered)
+    for entry in history.log.entries(Account):
+        if entry.receipt.owner in scope.ids or entry.id in scope.ids:
+            scope.ids.add(entry.id)
+            scope.positions.add(entry.position)
     return scope

@@ -12,6 +12,7 @@ from harness.audit.kinds.games import Reference
 from harness.games.banks import BankedState
 from harness.games.host.client import HostLimits
 from harness.games.identity import Game, Identity
+from harness.games.library import Library
 from harness.games.player import BATCH, Player
 from harness.runs import replay
 from harness.runs.checks import Rule
@@ -56,6 +57,25 @@ class Registered:
     receipt: Registration
     games: tuple[Identity, ...]
     shelf: Shelf
+
+
+@dataclass(frozen=True)
+class _OwnCopy(Reference):
+    def load(self) -> Game:
+        found = Library(self.own_copy.parent).holding(self.identity) if self.own_copy else None
+        if not found:
+            raise CannotCheck(
+                f"{self.identity.id} was played on a hosted service, and the operator has no source for it. "
+                "Its frames are only attested, unless you give the game with --games."
+            )
+        return found
+
+
+def auditors_copy(reference: Reference, library: Library) -> Reference:
+    """For a hosted game that was registered by its id alone."""
+    games = [copy.load() for copy in library.copies_of(reference.identity.id)]
+    identity, path = (games[0].identity, games[0].path) if len(games) == 1 else (reference.identity, None)
+    return _OwnCopy(reference.claim_id, identity, reference.shelf, path, False)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,25 @@
 """Registrations and runs as `query` shows them."""
 
-from harness.runs.receipts import Action, Bank, End, Opening, Registration, Resume, Start, Withdrawal
+from harness.audit import spend_tables
+from harness.runs.receipts import (
+    Action,
+    Bank,
+    Bill,
+    Campaign,
+    Cutoff,
+    End,
+    HostedCard,
+    HostedScorecard,
+    Objection,
+    Opening,
+    Output,
+    Registration,
+    Resolution,
+    Resume,
+    Review,
+    Start,
+    Withdrawal,
+)
 from ledger.receipts import Receipt
 
 TABLES: dict[str, type[Receipt]] = {
@@ -11,10 +30,20 @@ TABLES: dict[str, type[Receipt]] = {
     "openings": Opening,
     "actions": Action,
     "banks": Bank,
+    "outputs": Output,
+    "cutoffs": Cutoff,
+    "bills": Bill,
+    "hosted_cards": HostedCard,
+    "hosted_scorecards": HostedScorecard,
     "ends": End,
+    "reviews": Review,
+    "findings": Objection,
+    "resolutions": Resolution,
+    "campaigns": Campaign,
 }
 
 VIEWS = (
+    *spend_tables.VIEWS,
     """
     CREATE VIEW registrations AS
     SELECT named.id, r.*, named.id IN (SELECT registration FROM withdrawals) AS withdrawn
@@ -37,7 +66,8 @@ VIEWS = (
       e.stop_reason, e.levels_completed, coalesce(e.actions, made.actions, 0) AS actions, e.resets,
       e.games_won, e.plays,
       (above || 'e-' || cut)::DOUBLE / (below || 'e-' || cut)::DOUBLE AS score, e.score AS exact_score,
-      e.nanousd / 1e9 AS usd, s.registration, s.receipt, s.time AS started, e.time AS ended
+      coalesce(e.nanousd, (SELECT sum(nanousd) FROM llm_calls WHERE owner = s.run), 0) / 1e9 AS usd,
+      s.registration, s.receipt, s.time AS started, e.time AS ended
     FROM starts s JOIN registrations r ON r.id = s.registration LEFT JOIN ended e USING (run) LEFT JOIN made USING (run)
     """,
 )

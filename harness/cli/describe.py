@@ -21,6 +21,7 @@ def describe_run(run: "RunView") -> Iterator[str]:
     yield f"Run {run.attempt} of {run.name} ({run.run}, {run.stop_reason}) is {run}."
     if run.error:
         yield f"The agent failed: {one_line(run.error)}"
+        yield f"What it printed, if anything: proofbook output {run.run}"
 
 
 def describe_status(status: "Status") -> Iterator[str]:
@@ -44,7 +45,7 @@ def describe_fields(fields: Mapping[str, Any]) -> Iterator[str]:
             for i in items
             if not isinstance(i, str | int)
         ]:
-            columns = [name for name in rows[0] if name not in ("games", "exact_score", "error")]
+            columns = [name for name in rows[0] if name not in ("games", "exact_score", "error", "caveats")]
             yield f"{key}:"
             yield from (f"  {line}" for line in table(columns, ([row.get(c) for c in columns] for row in rows)))
         elif isinstance(value, str) and "\n" in value:

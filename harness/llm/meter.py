@@ -100,8 +100,8 @@ class Meter:
             entry = self._books.balance(account).entry
             self.terms, self.prices = entry.receipt, Prices.parse(log.blob(entry.position, entry.receipt.prices))
         self.redact = Redactor(upstream.key for upstream in self._upstreams.values())
-        self.refusals = 0
-        """How many calls a cap has stopped."""
+        self.capped = False
+        """Whether a cap stopped the latest call."""
         self._packer, self._idle = Packer(), threading.Condition()
         self._in_flight, self._accepting, self._recording = 0, True, True
 
@@ -144,8 +144,7 @@ class Meter:
         request = request.completed(price)
         pieces = request.pieces()
         sent = b"".join(pieces)
-        with self._flight():
-            attempt = self._reserve(request, pieces, request.worst_case(price, sent), call)
+        with self._flight(request, pieces, request.worst_case(price, sent), call) as attempt:
             stream = _Stream(relay, self.redact)
             received = upstream.post(PATHS[api], sent, headers, stream.advance)
             kept = self.redact(bytes(received.body) if received.status > UNSENT else received.trouble.encode())
@@ -179,6 +178,7 @@ class Meter:
         """Send no more. An attempt that takes longer than this to end keeps its whole reservation."""
         with self._idle:
             self._accepting = False
+            self._idle.notify_all()
             self._idle.wait_for(lambda: not self._in_flight, patience)
             self._recording = False
 
@@ -191,13 +191,13 @@ class Meter:
         return request, self._upstreams.get(provider) or Upstream.from_environment(provider)
 
     @contextlib.contextmanager
-    def _flight(self) -> Iterator[None]:
+    def _flight(self, request: Request, pieces: list[bytes], worst: int, call: int | None) -> Iterator[Attempt]:
         with self._idle:
-            if not self._accepting:
-                raise Refused(f"The account of {self.terms.owner} is closed.")
+            while not (attempt := self._reserve(request, pieces, worst, call)):
+                self._idle.wait()
             self._in_flight += 1
         try:
-            yield
+            yield attempt
         finally:
             with self._idle:
                 self._in_flight -= 1
@@ -212,7 +212,10 @@ class Meter:
                 self._books.catch_up()
                 yield
 
-    def _reserve(self, request: Request, pieces: list[bytes], worst: int, call: int | None) -> Attempt:
+    def _reserve(self, request: Request, pieces: list[bytes], worst: int, call: int | None) -> Attempt | None:
+        """None if there is no room now, but an attempt in flight may yet cost less than it reserved."""
+        if not self._accepting:
+            raise Refused(f"The account of {self.terms.owner} is closed.")
         with self._writing():
             number = self._books.accounts[self.account].attempts + 1
             delta, pieces = self._packer.pack(number, pieces)
@@ -228,8 +231,11 @@ class Meter:
             try:
                 self._books.append(self._log, attempt)
             except OverBudget:
-                self.refusals += 1
+                if self._in_flight:
+                    return None
+                self.capped = True
                 raise
+            self.capped = False
             self._packer.keep(number, pieces)
             return attempt
 

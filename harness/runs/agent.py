@@ -9,7 +9,13 @@ from msgspec import Struct
 
 from harness.games.moves import Move
 from harness.games.verdict import Step, View
+from harness.llm.meter import Meter
 from harness.runs.receipts import RunReceipt
+from harness.runs.workspace import Workspace
+
+
+class OutOfTime(Exception):
+    """An agent kind raises this to end its run with `time_limit`."""
 
 
 class Table(Protocol):
@@ -17,6 +23,10 @@ class Table(Protocol):
 
     @property
     def games(self) -> Sequence[str]: ...
+
+    @property
+    def meter(self) -> Meter:
+        """The run's LLM account. Raises `Refused` if the registration has no models."""
 
     def view(self, game: str) -> View:
         """Open the game if need be, and show it."""
@@ -44,6 +54,9 @@ class Layout:
     """Every file of the manifest, with its SHA-256."""
     games: Mapping[str, str]
     """Each game's full id, and its name as the registration spells it."""
+    registration: str = ""
+    stands_for: tuple[str, ...] = ()
+    """In a rehearsal, the names of the registered games, for which its one game stands in."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,7 @@ class Materials:
     """Gives an artifact by its path."""
     repository: Path | None = None
     """Known to a run, and not to an audit."""
+    workspace: Workspace | None = None
 
 
 class Agent(Struct, frozen=True):
@@ -60,6 +74,19 @@ class Agent(Struct, frozen=True):
 
     can_fail: ClassVar[bool] = True
     """Whether a run may end with `agent_error`."""
+    launchable: ClassVar[bool] = True
+    """Whether `run` can start it."""
+    brings_its_own: ClassVar[bool] = False
+    """It is the user's program: it may call any priced model unless some are named, and `serve` may host it."""
+
+    @property
+    def unconfined(self) -> bool:
+        """Whether it could reach a model other than through the run's meter."""
+        return False
+
+    def models(self) -> Sequence[str]:
+        """The models that it calls."""
+        return ()
 
     def artifacts(self, layout: Layout) -> Iterable[str]:
         """The files whose content goes into the ledger, because the audit needs it."""

@@ -8,7 +8,8 @@ import msgspec
 
 from harness.claims import naming_receipt
 from harness.games.banks import BankedState
-from harness.runs.receipts import Action, Bank, End, Opening, Resume, RunReceipt
+from harness.llm.meter import Ledgered
+from harness.runs.receipts import Action, Bank, Bill, Cutoff, End, Opening, Resume, RunReceipt
 from harness.runs.registry import Registered, Registry, Run
 from harness.runs.state import RunState
 from harness.text import suggestion
@@ -17,7 +18,7 @@ from ledger.reader import Reader, decoder_for
 from ledger.receipts import BLOB_PREFIX, Entry
 
 MIN_PREFIX = 8
-COUNTED_KINDS: tuple[type[RunReceipt], ...] = (Action, Opening, Bank, Resume)
+COUNTED_KINDS: tuple[type[RunReceipt], ...] = (Action, Opening, Bank, Resume, Bill, Cutoff)
 """The kinds that change a run's state. Any other kind within a run only takes a number."""
 
 
@@ -90,6 +91,10 @@ class History(Registry):
                         state.apply(decode(line) if head.kind in counted else RunReceipt(n=head.n))
             except (ValueError, RecursionError) as error:
                 raise CannotCheck(f"Cannot read receipt {position}: {error}. Upgrade, or audit the log.") from error
+        if metered := [state for state in states.values() if state.terms.models]:
+            books = Ledgered(self.log)
+            for state in metered:
+                state.nanousd = sum(balance.nanousd for balance in books.owned_by(state.id))
         return states
 
 

@@ -9,13 +9,19 @@ from pathlib import Path
 from harness.games.banks import BankedState
 from harness.games.host.client import shared_host
 from harness.games.identity import Game
+from harness.llm.meter import Ledgered, Meter, open_account
+from harness.llm.prices import Prices
+from harness.llm.receipts import OverBudget
+from harness.llm.secrecy import Redactor
+from harness.llm.upstream import Upstream
 from harness.progress import Progress, silent
+from harness.runs import hosted
 from harness.runs import manifest as manifests
-from harness.runs.agent import Agent, Materials
-from harness.runs.frozen import thaw
+from harness.runs.agent import Agent, Materials, OutOfTime
+from harness.runs.frozen import Frozen, thaw
 from harness.runs.history import History, refusing
-from harness.runs.receipts import Resume, Start, run_id, salted
-from harness.runs.register import anchor_if_possible, host_tools, preflight_games
+from harness.runs.receipts import Limit, Resume, Start, run_id, salted
+from harness.runs.register import anchor_if_possible, host_tools, preflight_games, register_rehearsal
 from harness.runs.registry import Registered, Run
 from harness.runs.session import Session
 from harness.runs.views import RunView, view_runs
@@ -38,10 +44,15 @@ class Ready:
     """All that a run needs, checked against its manifest."""
 
     registered: Registered
-    agent: Agent
+    frozen: Frozen
     materials: Materials
     games: dict[str, Game]
     origin: list[BankedState]
+    external: bool = False
+
+    @property
+    def agent(self) -> Agent:
+        return self.frozen.plan.agent
 
 
 def run(
@@ -52,44 +63,124 @@ def run(
     resume: bool = False,
     progress: Progress = silent,
 ) -> RunView:
+    with begin(workspace, name, agents, resume=resume, progress=progress) as going:
+        going.ready.agent.play(going.session, going.ready.materials)
+    return going.view()
+
+
+def rehearse(
+    workspace: Workspace, name: str, agents: Mapping[str, type[Agent]], *, progress: Progress = silent
+) -> RunView:
+    """Start the real agent on a bundled game. It is on the record, and uses up none of the registration's runs."""
+    with workspace.writer(create=False) as log:
+        history = History(log)
+        registered = history.registration(name)
+        ready = preflight(workspace, history, registered, agents)
+        if not ready.agent.launchable or registered.rehearses:
+            raise Refused(f"{name} has no agent that can be started for a rehearsal.")
+        check_model_keys(history, registered)
+        rehearsal = register_rehearsal(workspace, log, history, registered, ready.frozen)
+    return run(workspace, rehearsal, agents, progress=progress)
+
+
+@dataclass
+class Going:
+    session: Session
+    ready: Ready
+    ended: RunView | None = None
+
+    def view(self) -> RunView:
+        if not self.ended:
+            raise RuntimeError("The run has not ended yet.")
+        return self.ended
+
+
+@contextlib.contextmanager
+def begin(
+    workspace: Workspace,
+    name: str,
+    agents: Mapping[str, type[Agent]],
+    *,
+    resume: bool = False,
+    external: bool = False,
+    progress: Progress = silent,
+) -> Iterator[Going]:
+    """The run ends with the block. An exception in it is the agent's error; an external agent's interrupts the run."""
     with workspace.writer(create=False) as log:
         history = History(log)
         registered = history.registration(name)
         with refusing():
             if resume:
-                _interrupted_run(workspace, history, registered)
+                interrupted_run(workspace, history, registered)
             else:
                 history.check_room(registered.entry.id)
-        ready = preflight(workspace, history, registered, agents)
+            registered.check_reviewed()
+        ready = preflight(workspace, history, registered, agents, external=external)
+        if not (external or ready.agent.launchable):
+            raise Refused(f"The agent of {name} is started by you. Use `proofbook serve {name}`.")
         with launch(workspace, log, history, ready, resume=resume, progress=progress) as session:
+            going = Going(session, ready)
             try:
-                _play(session, ready)
+                with _ending(session, blames_agent=ready.agent.can_fail and not external):
+                    yield going
             except KeyboardInterrupt:
                 session.close()
                 raise Interrupted(_view(history, session.state.id)) from None
-        return _view(history, session.state.id)
+        going.ended = _view(history, session.state.id)
 
 
 def preflight(
-    workspace: Workspace, history: History, registered: Registered, agents: Mapping[str, type[Agent]]
+    workspace: Workspace,
+    history: History,
+    registered: Registered,
+    agents: Mapping[str, type[Agent]],
+    *,
+    external: bool = False,
 ) -> Ready:
     """Everything that can go wrong before a run goes wrong here, where it costs nothing."""
     terms, identities = registered.receipt, registered.identities
-    with refusing():
-        frozen = thaw(terms, list(identities.values()), history.log.shelf(registered.entry.position), agents)
-    if not (root := workspace.repository(terms.commit)):
-        with manifests.repository(Path.cwd()) as repo:
-            root = Path(repo.working_dir)
-    manifests.check_tree(frozen.manifest, root)
+    frozen, root = frozen_tree(workspace, history, registered, agents)
     library = workspace.library()
-    games = {name: library.exactly(identity) for name, identity in identities.items()}
+    games = {
+        name: Game(identity, b"") if hosted.is_sourceless(identity) else library.exactly(identity)
+        for name, identity in identities.items()
+    }
     if (tools := host_tools()) != terms.tools:
         raise Refused(f"{terms.name} is registered with {terms.tools}, but this is {tools}. Register it anew.")
     origin = history.bank_chain(terms.start)
     if origin:
         preflight_games([games[origin[-1].game.id]], origin)
-    frozen.plan.agent.preflight(frozen.materials(root))
-    return Ready(registered, frozen.plan.agent, frozen.materials(root), games, origin)
+    materials = frozen.materials(root, workspace)
+    if not external:
+        frozen.plan.agent.preflight(materials)
+    elif not frozen.plan.agent.brings_its_own:
+        raise Refused(f'{terms.name} registers a {terms.agent} agent. To start one yourself, use "external".')
+    return Ready(registered, frozen, materials, games, origin, external)
+
+
+def frozen_tree(
+    workspace: Workspace, history: History, registered: Registered, agents: Mapping[str, type[Agent]]
+) -> tuple[Frozen, Path]:
+    """What was registered, and a repository that still holds exactly that."""
+    terms, shelf = registered.receipt, history.log.shelf(registered.entry.position)
+    with refusing():
+        frozen = thaw(terms, list(registered.identities.values()), shelf, agents)
+    if not (root := workspace.repository(terms.commit)):
+        with manifests.repository(Path.cwd()) as repo:
+            root = Path(repo.working_dir)
+    manifests.check_tree(frozen.manifest, root)
+    return frozen, root
+
+
+def pinned_prices(history: History, registered: Registered) -> Prices | None:
+    name = registered.receipt.prices
+    return Prices.parse(history.log.blob(registered.entry.position, name)) if name else None
+
+
+def check_model_keys(history: History, registered: Registered) -> None:
+    if prices := pinned_prices(history, registered):
+        for provider in sorted({prices.of(model).provider for model in registered.receipt.models}):
+            Upstream.from_environment(provider)
 
 
 @contextlib.contextmanager
@@ -98,12 +189,14 @@ def launch(
 ) -> Iterator[Session]:
     """Yield the run's session, with its lock held. Unless an end is recorded, the run is left interrupted."""
     terms, sandboxed = ready.registered.receipt, shared_host().sandboxed
+    check_model_keys(history, ready.registered)
+    service = hosted.connect(terms) if terms.hosted else None
     nonce = next((made.nonce for made in anchor(log)), None)
     with contextlib.ExitStack() as stack:
         with log.locked(), refusing():
             history.catch_up()
             if resume:
-                current = _interrupted_run(workspace, history, ready.registered)
+                current = interrupted_run(workspace, history, ready.registered)
                 stack.enter_context(workspace.running(current.id))
             else:
                 registration, attempt = ready.registered.entry.id, len(ready.registered.runs) + 1
@@ -115,23 +208,33 @@ def launch(
                     commit=terms.commit,
                     tools=host_tools(),
                     sandboxed=sandboxed,
+                    external=ready.external,
                 )
                 history.admit_start(start)
                 stack.enter_context(workspace.running(start.run))
                 log.append(start)
                 history.catch_up()
                 current = history.runs[start.run]
-        state = history.states([current])[current.id]
-        session = Session(log, state, current.start.position, ready.games, ready.origin, progress)
+        state, meter = history.states([current])[current.id], _meter(log, history, current)
+        session = Session(log, state, current.start.position, ready.games, ready.origin, progress, meter, service)
         stack.callback(session.close)
         if resume:
-            session.record(Resume(tools=host_tools(), sandboxed=sandboxed))
+            session.record(Resume(tools=host_tools(), sandboxed=sandboxed, external=ready.external))
         anchor(log)  # From here on, the run cannot be dropped unseen.
         yield session
         anchor_if_possible(log)
 
 
-def _interrupted_run(workspace: Workspace, history: History, registered: Registered) -> Run:
+def _meter(log: Ledger, history: History, current: Run) -> Meter | None:
+    if not (prices := pinned_prices(history, current.registered)):
+        return None
+    if opened := Ledgered(log).owned_by(current.id):
+        return Meter(log, opened[0].entry.id)
+    terms = current.registered.receipt
+    return Meter(log, open_account(log, current.id, terms.budget_nanousd, terms.models, prices, current.pool))
+
+
+def interrupted_run(workspace: Workspace, history: History, registered: Registered) -> Run:
     history.standing(registered.entry.id)
     for candidate in registered.runs:
         if not candidate.end and not workspace.is_running(candidate.id):
@@ -139,15 +242,22 @@ def _interrupted_run(workspace: Workspace, history: History, registered: Registe
     raise Refused(f"{registered.receipt.name} has no interrupted run to resume.")
 
 
-def _play(session: Session, ready: Ready) -> None:
+@contextlib.contextmanager
+def _ending(session: Session, *, blames_agent: bool) -> Iterator[None]:
     error = None
+    limit: Limit | None = None
     try:
-        ready.agent.play(session, ready.materials)
+        yield
+    except OverBudget:
+        limit = "spend_limit"
+    except OutOfTime:
+        limit = "time_limit"
     except Exception as failure:
-        if session.broken or not ready.agent.can_fail:
+        if session.broken or not blames_agent:
             raise
-        error = salted("".join(traceback.format_exception_only(failure)).encode(errors="replace")[: 1 << 16])
-    session.record(session.state.ending(error))
+        text = "".join(traceback.format_exception_only(failure)).encode(errors="replace")
+        error = salted(Redactor()(text)[: 1 << 16])
+    session.finish(error, limit)
 
 
 def _view(history: History, run: str) -> RunView:

@@ -28,9 +28,13 @@ def parse_condition(text: str) -> tree.Node:
 
 def judge(target: str, falsifier: str, summary: Summary) -> Outcome:
     values = {name: Fraction(value) for name, value in asdict(summary).items()}
+    return decide(parse_condition(target), parse_condition(falsifier), values)
+
+
+def decide(target: tree.Node, falsifier: tree.Node, values: dict[str, Fraction]) -> Outcome:
     try:
-        if exact.evaluate(parse_condition(falsifier), values):
+        if exact.evaluate(falsifier, values):
             return "falsified"
-        return "hit" if exact.evaluate(parse_condition(target), values) else "inconclusive"
+        return "hit" if exact.evaluate(target, values) else "inconclusive"
     except exact.Undefined:
         return "inconclusive"

@@ -9,6 +9,7 @@ from harness.games.banks import RecordedMove
 from harness.games.identity import GameId
 from harness.games.verdict import Effect, Levels, Mode, State
 from harness.llm.receipts import NANOUSD as NANOUSD
+from harness.llm.receipts import ModelName
 from harness.llm.secrecy import salted as salted
 from harness.llm.secrecy import unsalted as unsalted
 from ledger.receipts import BlobName, Count, Digest, Receipt
@@ -22,7 +23,8 @@ Version = Annotated[str, Meta(pattern=r"\A[0-9][A-Za-z0-9.+!-]{0,39}\Z")]
 ActionBudget = Annotated[int, Meta(ge=1, le=MAX_ACTIONS)]
 RunCount = Annotated[int, Meta(ge=1, le=1_000_000)]
 Outcome = Literal["hit", "falsified", "inconclusive"]
-StopReason = Literal["all_won", "action_limit", "agent_stopped", "agent_error"]
+StopReason = Literal["all_won", "action_limit", "agent_stopped", "agent_error", "spend_limit", "time_limit"]
+Limit = Literal["spend_limit", "time_limit"]
 
 
 def run_id(registration: str, attempt: int, nonce: str | None) -> str:
@@ -47,6 +49,13 @@ class Tools(Struct, frozen=True, forbid_unknown_fields=True):
         return [self.arcengine, *self.numpy.split(".")[:1], *self.python.split(".")[:2]]
 
 
+class Lane(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A review that must pass before a launch: by the holder of `key`, or else by the file's command."""
+
+    name: Name
+    key: Annotated[str, Meta(max_length=300)] | None = None
+
+
 class Registration(Receipt, tag="registration/1", kw_only=True):
     name: Name
     games: Annotated[tuple[GameId, ...], Meta(min_length=1, max_length=MAX_GAMES)]
@@ -63,6 +72,13 @@ class Registration(Receipt, tag="registration/1", kw_only=True):
     source: BlobName
     manifest: BlobName
     artifacts: dict[str, BlobName]
+    models: Annotated[tuple[ModelName, ...], Meta(max_length=256)] = ()
+    prices: BlobName | None = None
+    lanes: Annotated[tuple[Lane, ...], Meta(max_length=32)] = ()
+    unconfined: bool = False
+    """The agent may reach the network or the operator's files, and so a model that is not metered."""
+    hosted: bool = False
+    rehearses: Digest | None = None
 
 
 class Withdrawal(Receipt, tag="withdrawal/1", kw_only=True):
@@ -83,11 +99,14 @@ class Start(RunReceipt, tag="start/1", kw_only=True):
     commit: Commit
     tools: Tools
     sandboxed: bool
+    external: bool = False
+    """The operator started the agent, so nothing ties it to the manifest."""
 
 
 class Resume(RunReceipt, tag="resume/1", kw_only=True):
     tools: Tools
     sandboxed: bool
+    external: bool = False
 
 
 class Opening(RunReceipt, tag="opening/1", kw_only=True):
@@ -104,11 +123,41 @@ class Action(RunReceipt, tag="action/1", kw_only=True, gc=False):
     state: State
     levels: Levels
     frame: BlobName
+    reasoning: BlobName | None = None
 
 
 class Bank(RunReceipt, tag="bank/1", kw_only=True):
     game: GameId
     levels: Levels
+    content: BlobName
+
+
+class Output(RunReceipt, tag="output/1", kw_only=True):
+    """What the agent's process printed next."""
+
+    text: BlobName
+    dropped: Count = 0
+
+
+class Cutoff(RunReceipt, tag="cutoff/1", kw_only=True):
+    limit: Limit
+
+
+class Bill(RunReceipt, tag="bill/1", kw_only=True):
+    """The run's LLM account, as it stands when the run ends."""
+
+    account: Digest
+    attempts: Count
+    nanousd: Count
+
+
+class HostedCard(RunReceipt, tag="hosted_card/1", kw_only=True):
+    """A scorecard was opened on the hosted service."""
+
+    card: BlobName
+
+
+class HostedScorecard(RunReceipt, tag="hosted_scorecard/1", kw_only=True):
     content: BlobName
 
 
@@ -124,3 +173,37 @@ class End(RunReceipt, tag="end/1", kw_only=True):
     score: Annotated[str, Meta(pattern=r"\A[0-9]+/[1-9][0-9]*\Z")]
     nanousd: Count
     games: BlobName
+
+
+class Review(Receipt, tag="review/1", kw_only=True):
+    registration: Digest
+    lane: Name
+    passed: bool
+    output: BlobName | None = None
+    signature: Annotated[str, Meta(pattern=r"\A[0-9a-f]{128}\Z")] | None = None
+
+
+class Objection(Receipt, tag="finding/1", kw_only=True):
+    """A reviewer's finding."""
+
+    registration: Digest
+    lane: Name
+    number: Count
+    text: BlobName
+
+
+class Resolution(Receipt, tag="resolution/1", kw_only=True):
+    registration: Digest
+    number: Count
+    accepted: bool
+    reason: BlobName
+    fixture: Annotated[str, Meta(min_length=1, max_length=1000)] | None = None
+    fixture_sha256: Digest | None = None
+
+
+class Campaign(Receipt, tag="campaign/1", kw_only=True):
+    name: Name
+    members: Annotated[tuple[Name, ...], Meta(min_length=1, max_length=256)]
+    account: Digest
+    """The pool of each member's runs."""
+    source: BlobName

@@ -1,6 +1,7 @@
 """Freezes a registration, and withdraws one."""
 
 import importlib.metadata
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,17 +10,31 @@ import msgspec
 
 from harness.expr.tree import variables
 from harness.games.banks import BankedState
+from harness.games.catalogue import catalogue
 from harness.games.host.client import shared_host
 from harness.games.identity import Game
 from harness.games.player import Player
 from harness.games.recorded import record_games
+from harness.llm.prices import MAX_PRICES_BYTES, Prices
+from harness.llm.secrecy import Redactor
+from harness.runs import hosted
 from harness.runs import manifest as manifests
 from harness.runs.agent import Agent, Materials
-from harness.runs.frozen import layout_of, start_prefix, stated_terms
+from harness.runs.frozen import (
+    Frozen,
+    layout_of,
+    prices_path,
+    registered_models,
+    rehearsal_of,
+    start_prefix,
+    stated_terms,
+    uses_models,
+)
 from harness.runs.history import MIN_PREFIX, History, by_prefix, refusing
 from harness.runs.manifest import Manifest
 from harness.runs.outcome import parse_condition
 from harness.runs.receipts import Registration, Tools, Withdrawal, salted
+from harness.runs.registry import Registered, rehearsal_name
 from harness.runs.replay import enter
 from harness.runs.terms import MAX_FILE_BYTES, Plan, parse_plan
 from harness.runs.workspace import Workspace
@@ -75,13 +90,18 @@ def register(
     artifacts = {path: Blob(read_limited(root / path, MAX_BLOB_BYTES)) for path in plan.agent.artifacts(layout)}
     for path, blob in artifacts.items():
         _check_frozen(manifest, path, blob)
-    plan.agent.preflight(Materials(layout, lambda path: artifacts[path].data, root))
+    prices = _find_prices(plan, root, manifest)
+    models = registered_models(plan, prices) if prices else ()
+    stored = {manifest.registration: source, "The price list": prices.source if prices else b""}
+    refuse_secrets(stored | {path: blob.data for path, blob in artifacts.items()})
+    plan.agent.preflight(Materials(layout, lambda path: artifacts[path].data, root, workspace))
     with workspace.writer() as log:
         history = History(log)
         start = _find_start(plan, history)
         proposal = Proposal(plan, games, history.bank_chain(start), history)
         preflight_games(games, proposal.origin)
         notes = [note for guard in guards for note in guard(proposal)]
+        notes += _lost_fixtures(history, manifest)
         receipt = Registration(
             **stated_terms(plan),  # type: ignore[arg-type]
             games=tuple(game.identity.id for game in games),
@@ -91,6 +111,8 @@ def register(
             source=salted(source),
             manifest=salted(_encode(manifest)),
             artifacts=dict(artifacts),
+            models=models,
+            prices=Blob(prices.source) if prices else None,
         )
         workspace.remember_repository(manifest.commit, root)
         with log.locked(), refusing():
@@ -102,6 +124,43 @@ def register(
             entry = log.append(receipt)
         notes += anchor_if_possible(log)
     return Registering(receipt.name, entry.id, entry.position, receipt.commit, receipt.games, tuple(notes))
+
+
+def register_rehearsal(
+    workspace: Workspace, log: Ledger, history: History, original: Registered, frozen: Frozen
+) -> str:
+    """Register the same file and commit for a bundled game, under a name of its own. Returns that name."""
+    terms, shelf = original.receipt, log.shelf(original.entry.position)
+    unused = [identity for identity in catalogue().bundled if identity.id not in terms.games]
+    game = workspace.library().exactly((unused or catalogue().bundled)[0])
+    manifest = msgspec.structs.replace(frozen.manifest, games=(game.identity,))
+    with log.locked(), refusing():
+        record_games(log, [game])
+        history.catch_up()
+        name = next(n for n in (rehearsal_name(terms.name, n) for n in itertools.count(1)) if not history.lookup(n))
+        plan = rehearsal_of(frozen.plan, name)
+        paths = list(plan.agent.artifacts(layout_of(plan, manifest)))
+        if missing := set(paths) - terms.artifacts.keys():
+            raise Refused(f"The agent of {terms.name} cannot be rehearsed: it would need {min(missing)}.")
+        metered = terms.prices if uses_models(plan) else None
+        receipt = msgspec.structs.replace(
+            terms,
+            **stated_terms(plan),
+            games=(game.identity.id,),
+            start=None,
+            source=Blob(shelf.read(terms.source)),
+            manifest=salted(_encode(manifest)),
+            artifacts={path: Blob(frozen.read_artifact(path)) for path in paths},
+            models=terms.models if metered else (),
+            prices=Blob(shelf.read(metered)) if metered else None,
+            rehearses=original.entry.id,
+        )
+        history.admit_registration(receipt)
+        if receipt.budget_nanousd:
+            original.check_reviewed()
+        log.append(receipt)
+        history.catch_up()
+    return name
 
 
 def anchor_if_possible(log: Ledger) -> list[str]:
@@ -129,7 +188,7 @@ def preflight_games(games: Sequence[Game], chain: Sequence[BankedState]) -> None
         raise BadInput(f"start is a state of {chain[-1].game.id}, and this exact game is not among the games.")
     if chain and chain[-1].state == "WIN":
         raise BadInput(f"start is the end of {chain[-1].game.id}: no level is left to gain.")
-    for game in games:
+    for game in [game for game in games if game.source]:
         route = chain if chain and chain[-1].game == game.identity else ()
         with Player(game, route[-1].seed if route else 0) as player:
             enter(player, route)
@@ -137,7 +196,9 @@ def preflight_games(games: Sequence[Game], chain: Sequence[BankedState]) -> None
 
 def _find_games(plan: Plan, workspace: Workspace) -> list[Game]:
     library = workspace.library()
-    games = [library.find(name) for name in plan.terms.games]
+    unknown = [name for name in plan.terms.games if not (library.copies_of(name) or catalogue().named(name))]
+    remote = hosted.sourceless_games(unknown) if plan.terms.hosted and unknown else {}
+    games = [remote.get(name) or library.find(name) for name in plan.terms.games]
     ids = [game.identity.id for game in games]
     if repeated := [name for name in ids if ids.count(name) > 1]:
         raise BadInput(f"games names {repeated[0]} more than once.")
@@ -145,6 +206,36 @@ def _find_games(plan: Plan, workspace: Workspace) -> list[Game]:
     if "score" in used and (unscored := [game for game in games if not game.identity.baselines]):
         raise BadInput(f"A condition uses score, but {unscored[0].identity.id} has no baseline_actions to score by.")
     return games
+
+
+def _find_prices(plan: Plan, root: Path, manifest: Manifest) -> Prices | None:
+    if not uses_models(plan):
+        return None
+    if not (path := prices_path(plan, manifest)):
+        return Prices.shipped()
+    source = read_limited(root / path, MAX_PRICES_BYTES)
+    _check_frozen(manifest, path, Blob(source))
+    return Prices.parse(source, path)
+
+
+def refuse_secrets(stored: Mapping[str, bytes]) -> None:
+    """These are hashed as git has them, so they cannot be redacted."""
+    redact = Redactor()
+    for name, data in stored.items():
+        if redact(data) != data:
+            raise Refused(
+                f"{name} holds a key, or the value of a secret in the environment, and a ledger cannot be cleaned "
+                "later. Take it out. A run gets its keys from the environment."
+            )
+
+
+def _lost_fixtures(history: History, manifest: Manifest) -> list[str]:
+    return [
+        f"{resolution.fixture} keeps finding {number} on {registered.receipt.name} from coming back, and is not here."
+        for registered in history.registrations.values()
+        for number, resolution in registered.reviews.resolutions.items()
+        if resolution.fixture and resolution.fixture not in manifest.files
+    ]
 
 
 def _find_start(plan: Plan, history: History) -> str | None:

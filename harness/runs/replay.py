@@ -2,14 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Protocol
 
 from harness.games.banks import BankedState
+from harness.games.moves import Move
 from harness.games.player import BATCH, Player
-from harness.games.verdict import Mode, View
+from harness.games.verdict import Mode, Step, View
 from harness.runs.checks import Rule
 from harness.runs.receipts import Action, Opening
 from ledger.errors import Refused
 from ledger.receipts import BLOB_PREFIX, blob_name
+
+
+class Engine(Protocol):
+    """One game in play: the plain engine, or the hosted service."""
+
+    view: View
+
+    def play(self, moves: Sequence[Move], mode: Mode, *, all_grids: bool = False) -> Iterator[Step]: ...
+
+    def close(self) -> None: ...
 
 
 def enter(player: Player, chain: Sequence[BankedState]) -> None:
@@ -20,7 +32,7 @@ def enter(player: Player, chain: Sequence[BankedState]) -> None:
             raise Refused(f"The banked state of {bank.game.id} says {banked}, but its route gives {found}.")
 
 
-def check_opening(player: Player, position: int, opening: Opening) -> None:
+def check_opening(player: Engine, position: int, opening: Opening) -> None:
     if (claimed := (opening.state, opening.levels, opening.frame)) != (found := _seen(player.view)):
         Rule.REPLAY.fail(
             f"Receipt {position} says that {opening.game} opens with {_describe(*claimed)}; "
@@ -28,7 +40,7 @@ def check_opening(player: Player, position: int, opening: Opening) -> None:
         )
 
 
-def check_actions(player: Player, mode: Mode, actions: Iterable[tuple[int, Action]]) -> int:
+def check_actions(player: Engine, mode: Mode, actions: Iterable[tuple[int, Action]]) -> int:
     """Return how many were replayed."""
     count = 0
     for batch in _batches(iter(actions)):

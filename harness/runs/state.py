@@ -16,7 +16,19 @@ from harness.games.scoring import GameResult, Tally, fraction_text
 from harness.games.verdict import Effect
 from harness.runs.checks import Rule
 from harness.runs.outcome import Summary, judge
-from harness.runs.receipts import NANOUSD, Action, Bank, End, Opening, Resume, RunReceipt, StopReason
+from harness.runs.receipts import (
+    NANOUSD,
+    Action,
+    Bank,
+    Bill,
+    Cutoff,
+    End,
+    Limit,
+    Opening,
+    Resume,
+    RunReceipt,
+    StopReason,
+)
 from harness.runs.registry import Run
 from ledger.receipts import BLOB_PREFIX, Blob
 
@@ -46,10 +58,12 @@ class RunState:
         self.id, self.terms = run.id, run.registered.receipt
         self.count, self.nanousd = 1, 0
         self.ended = False
+        self.bill: Bill | None = None
+        self.cutoff: Limit | None = None
         self.owed_bank: Bank | None = None
         self.latest_bank: BankedState | None = None
         self.games: dict[str, GameState] = {}
-        seed = int((run.start.receipt.nonce or "0")[:8], 16)
+        seed = 0 if self.terms.hosted else int((run.start.receipt.nonce or "0")[:8], 16)
         for name, identity in run.registered.identities.items():
             if origin and origin.game == identity:
                 tally = Tally(name, identity.baselines, origin.levels)
@@ -78,6 +92,12 @@ class RunState:
                 self._bank(receipt)
             case Resume() if receipt.tools != self.terms.tools:
                 Rule.BUILD.fail(f"It resumes with {receipt.tools}, but {self.terms.tools} are registered.")
+            case Resume():
+                self.cutoff = None
+            case Cutoff():
+                self.cutoff = receipt.limit
+            case Bill():
+                self.bill, self.nanousd = receipt, receipt.nanousd
             case End():
                 self._end(receipt)
         self.count += 1
@@ -158,7 +178,7 @@ class RunState:
         )
         return End(
             outcome=judge(self.terms.target, self.terms.falsifier, summary),
-            stop_reason="agent_error" if error else self._stop_reason(),
+            stop_reason=self._stop_reason(bool(error)),
             error=error,
             levels_completed=summary.levels_completed,
             actions=summary.actions,
@@ -170,8 +190,12 @@ class RunState:
             games=Blob(msgspec.json.encode(self.results())),
         )
 
-    def _stop_reason(self) -> StopReason:
+    def _stop_reason(self, failed: bool) -> StopReason:
         unwon = [name for name, game in self.games.items() if not game.tally.won]
+        if unwon and self.cutoff:
+            return self.cutoff
+        if failed:
+            return "agent_error"
         if not unwon:
             return "all_won"
         return "action_limit" if any(self.moves_left(name) <= 0 for name in unwon) else "agent_stopped"

@@ -11,11 +11,13 @@ from msgspec import Meta, Struct, inspect
 
 from harness.games.identity import GameId
 from harness.games.verdict import Mode
+from harness.llm.receipts import ModelName
 from harness.runs.agent import Agent
 from harness.runs.outcome import parse_condition
 from harness.runs.receipts import MAX_GAMES, NANOUSD, ActionBudget, Name, RunCount
 from harness.text import decode, suggestion
-from ledger.errors import BadInput
+from ledger.errors import BadInput, Rejected
+from ledger.note import VerifierKey
 
 MAX_FILE_BYTES = 1 << 20
 MAX_USD = 1_000_000
@@ -38,7 +40,33 @@ class Budget(Struct, frozen=True):
 
     @property
     def nanousd(self) -> int:
-        return int(self.usd * NANOUSD)
+        return nanousd(self.usd, "budget.usd")
+
+
+class Llm(Struct, frozen=True):
+    models: Annotated[tuple[ModelName, ...], Meta(max_length=256)] = ()
+    prices: str = ""
+    """A path from the registration's folder. Otherwise the list that ships is pinned."""
+
+
+class ReviewLane(Struct, frozen=True):
+    name: Name
+    command: tuple[str, ...] = ()
+    key: Annotated[str, Meta(max_length=300)] = ""
+    seconds: Annotated[int, Meta(ge=1, le=1_000_000)] = 3600
+
+
+class Rehearsal(Struct, frozen=True):
+    """The most that a rehearsal may use, where the budget is not less."""
+
+    actions: ActionBudget = 100
+    usd: Decimal = Decimal(1)
+
+
+def nanousd(usd: Decimal, key: str) -> int:
+    if not (usd.is_finite() and 0 <= usd <= MAX_USD and usd == round(usd, 9)):
+        raise BadInput(f"{key} is {usd}. Give dollars from 0 to {MAX_USD}, with at most 9 decimals.")
+    return int(usd * NANOUSD)
 
 
 class Terms(Struct, frozen=True, kw_only=True):
@@ -52,8 +80,12 @@ class Terms(Struct, frozen=True, kw_only=True):
     falsifier: str
     hypothesis: str = ""
     on_miss: str = ""
+    hosted: bool = False
     agent: dict[str, Any]
     budget: Budget
+    llm: Llm = Llm()
+    review: Annotated[tuple[ReviewLane, ...], Meta(max_length=32)] = ()
+    rehearsal: Rehearsal = Rehearsal()
 
 
 @dataclass(frozen=True)
@@ -61,6 +93,11 @@ class Plan:
     terms: Terms
     agent_kind: str
     agent: Agent
+    rehearsal: bool = False
+
+    @property
+    def paid(self) -> bool:
+        return self.terms.budget.usd > 0
 
 
 def parse_table(source: bytes, name: object) -> dict[str, Any]:
@@ -74,9 +111,11 @@ def parse_plan(source: bytes, name: object, agents: Mapping[str, type[Agent]]) -
     table = parse_table(source, name)
     try:
         terms = convert(table, Terms)
-        usd = terms.budget.usd
-        if not (usd.is_finite() and 0 <= usd <= MAX_USD and usd == round(usd, 9)):
-            raise BadInput(f"budget.usd is {usd}. Give dollars from 0 to {MAX_USD}, with at most 9 decimals.")
+        nanousd(terms.budget.usd, "budget.usd")
+        nanousd(terms.rehearsal.usd, "rehearsal.usd")
+        _check_lanes(terms.review)
+        if terms.hosted and terms.start.strip().lower() != "fresh":
+            raise BadInput("A hosted run cannot start from a banked state.")
         for key in ("target", "falsifier"):
             try:
                 parse_condition(getattr(terms, key))
@@ -90,6 +129,19 @@ def parse_plan(source: bytes, name: object, agents: Mapping[str, type[Agent]]) -
         return Plan(terms, kind, convert(settings, agents[kind], "agent."))
     except BadInput as error:
         raise BadInput(f"{name}: {error}") from error
+
+
+def _check_lanes(lanes: tuple[ReviewLane, ...]) -> None:
+    if len({lane.name.lower() for lane in lanes}) != len(lanes):
+        raise BadInput("Two review lanes have the same name.")
+    for lane in lanes:
+        if bool(lane.command) == bool(lane.key):
+            raise BadInput(f"The review lane {lane.name} needs either a command or a key.")
+        if lane.key:
+            try:
+                VerifierKey.parse(lane.key.strip())
+            except Rejected as error:
+                raise BadInput(f"review.key: {error} `proofbook review key` prints one.") from error
 
 
 def convert(table: Mapping[str, Any], kind: type[S], prefix: str = "") -> S:
@@ -111,6 +163,9 @@ def _value(value: Any, kind: Any, key: str) -> Any:
     info = inspect.type_info(kind)
     if isinstance(info, inspect.StructType) and isinstance(value, dict):
         return convert(value, kind, f"{key}.")
+    item = getattr(getattr(info, "item_type", None), "cls", None)
+    if item and issubclass(item, Struct) and isinstance(value, list) and all(isinstance(row, dict) for row in value):
+        value = [convert(row, item, f"{key}.") for row in value]
     if isinstance(info, inspect.LiteralType):
         if (word := str(value).lower()) not in info.values:
             raise BadInput(f"{key} cannot be {value!r}. {suggestion(word, map(str, info.values))}")

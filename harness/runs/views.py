@@ -1,15 +1,18 @@
 """Registrations and runs as `status` and `show` present them: what the ledger reports, not what an audit found."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
 
 from harness.games.scoring import GameResult, fraction_value
+from harness.llm.meter import Ledgered
+from harness.runs.campaigns import parse_campaign, sum_up
 from harness.runs.history import History, by_prefix
-from harness.runs.receipts import NANOUSD, Bank, End, unsalted
+from harness.runs.receipts import NANOUSD, Bank, End, Output, unsalted
 from harness.runs.registry import Registered, Run
 from harness.runs.workspace import Workspace
 from harness.text import suggestion
@@ -49,11 +52,14 @@ class RunView:
     other_attempts: int
     games: list[GameView]
     error: str | None = None
+    caveats: tuple[str, ...] = ()
+    """What sets it apart from a sandboxed, registered attempt on local games."""
 
     def __str__(self) -> str:
         return (
             f"{self.outcome}: {self.levels_completed} level(s) in {self.actions} action(s), score {self.score:.6g}, "
             f"${self.usd:.2f}; {self.plays} play(s), {self.other_attempts} other attempt(s) on these games"
+            + "".join(f"; {caveat}" for caveat in self.caveats)
         )
 
 
@@ -102,7 +108,19 @@ def run_view(run: Run, end: End, results: Sequence[GameResult], other_attempts: 
         plays=end.plays,
         other_attempts=other_attempts,
         games=list(map(_game_view, results)),
+        caveats=_caveats(run),
     )
+
+
+def _caveats(run: Run) -> tuple[str, ...]:
+    terms = run.registered.receipt
+    found = {
+        "a rehearsal, which is not counted": terms.rehearses,
+        "the operator started the agent, outside the sandbox": run.external,
+        "the agent had the network or no sandbox": terms.unconfined and not run.external,
+        "played on a hosted service": terms.hosted,
+    }
+    return tuple(caveat for caveat, applies in found.items() if applies)
 
 
 def _game_view(result: GameResult) -> GameView:
@@ -185,6 +203,12 @@ def show(workspace: Workspace, name: str) -> dict[str, Any]:
                 **_texts(history, registered),
                 "runs": runs,
             }
+        if campaign := history.campaigns.get(name.lower()):
+            members = [history.registration(member) for member in campaign.receipt.members]
+            file = unsalted(log.blob(campaign.position, campaign.receipt.source))
+            spent = Ledgered(log).accounts[campaign.receipt.account].nanousd
+            total = vars(sum_up(parse_campaign(file, name), members, spent))
+            return {"type": "campaign", **total, "file": file.decode("utf-8-sig")}
         if run := by_prefix(name, history.runs):
             (view,) = view_runs(history, [history.runs[run]], live.__contains__)
             return {
@@ -192,6 +216,7 @@ def show(workspace: Workspace, name: str) -> dict[str, Any]:
                 **vars(view),
                 "receipt": history.runs[run].start.position,
                 "banks": _banks(history, run),
+                "output": _output(history, run),
             }
         if bank := by_prefix(name.removeprefix(BLOB_PREFIX), history.banks):
             chain = history.bank_chain(bank)
@@ -215,3 +240,29 @@ def _banks(history: History, run: str) -> list[dict[str, object]]:
         for bank in banks
         if bank.run == run
     ]
+
+
+def _output(history: History, run: str) -> str | None:
+    """The end of what the agent printed. `proofbook output` has all of it."""
+    text = b"".join(deque(printed(history, run), 2))[-4000:]
+    return text.decode(errors="replace") or None
+
+
+def printed(history: History, run: str) -> Iterator[bytes]:
+    for position, _, output in history.log.entries(Output, start=history.runs[run].start.position):
+        if output.run == run:
+            if output.dropped:
+                yield f"\n[{output.dropped} bytes were not kept]\n".encode()
+            with contextlib.suppress(CannotCheck):
+                yield unsalted(history.log.blob(position, output.text))
+
+
+def output(workspace: Workspace, name: str) -> str:
+    """All that the agent printed in a run, or in a registration's latest run."""
+    with workspace.reader() as log:
+        history = History(log)
+        if not (run := by_prefix(name, history.runs)):
+            if not (runs := history.registration(name).runs):
+                raise BadInput(f"{name} has not been run.")
+            run = runs[-1].id
+        return b"".join(printed(history, run)).decode(errors="replace")

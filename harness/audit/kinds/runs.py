@@ -9,16 +9,34 @@ from typing import Any
 import msgspec
 
 from harness.agents import agent_kinds
-from harness.audit import plays, run_tables
-from harness.audit.case import Attested, Case, Examiner
+from harness.audit import bills, plays, run_tables
+from harness.audit.case import Attested, Case, Examiner, examiner_kinds
 from harness.audit.kinds.games import Games
+from harness.audit.kinds.spending import Spending, spend_claim_id
 from harness.claims import Claim, Finding, at_receipt, holds, naming_receipt
 from harness.games.banks import BankedState
 from harness.games.identity import GameReceipt
+from harness.games.library import Library
+from harness.runs import hosted
 from harness.runs.checks import Rule
 from harness.runs.frozen import thaw
 from harness.runs.manifest import check_commit
-from harness.runs.receipts import Action, Bank, End, Opening, Registration, Resume, RunReceipt, Start, Withdrawal
+from harness.runs.receipts import (
+    Action,
+    Bank,
+    Campaign,
+    End,
+    Objection,
+    Opening,
+    Output,
+    Registration,
+    Resolution,
+    Resume,
+    Review,
+    RunReceipt,
+    Start,
+    Withdrawal,
+)
 from harness.runs.registry import Registered, Registry, Run
 from harness.runs.state import RunState
 from harness.runs.views import run_view
@@ -49,11 +67,16 @@ class Runs(Examiner):
     tables = run_tables.TABLES
     views = run_tables.VIEWS
     recorded_claims = run_tables.CLAIMS
-    also_reads = (GameReceipt,)
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)
+        # Every receipt of a run takes a number in it, whichever claim kind brings it.
+        brought = [kind for other in examiner_kinds() if other is not type(self) for kind in other.tables.values()]
+        self.also_reads = (GameReceipt, *(kind for kind in brought if issubclass(kind, RunReceipt)))  # type: ignore[misc]
         self.registry = Registry()
+        self.faults: dict[int, Finding] = {}
+        """Of reviews and campaigns, by position. Their own examiners make the claims."""
+        self._outputs = 0
         self.followed: dict[str, _Followed] = {}
         self._registered: dict[int, plays.Registered] = {}
         self._banks: dict[str, _Banked] = {}
@@ -78,7 +101,15 @@ class Runs(Examiner):
             )
             self.registry.add(entry)
         else:
-            self.registry.add(entry)
+            fault = None
+            if isinstance(receipt, Review | Objection | Resolution):
+                fault = _fault(entry, self.registry.admit_review)
+            elif isinstance(receipt, Campaign):
+                fault = _fault(entry, self.registry.admit_campaign)
+            if fault:
+                self.faults[entry.position] = fault
+            else:
+                self.registry.add(entry)
 
     def _register(self, entry: Entry[Registration], shelf: Shelf) -> None:
         terms = entry.receipt
@@ -89,10 +120,11 @@ class Runs(Examiner):
         self._registered[entry.position] = registered
         origin = self._banks.get(f"{BLOB_PREFIX}{terms.start}")
         references = self.case.find(Games).by_position
+        purpose = "a rehearsal" if terms.rehearses else f"registered for {terms.runs} run(s)"
         claim = Claim(
             "registration",
             f"registration:{terms.name}@{entry.position}",
-            f"{terms.name} is registered for {terms.runs} run(s): target {terms.target}, falsifier {terms.falsifier}.",
+            f"{terms.name} is {purpose}: target {terms.target}, falsifier {terms.falsifier}.",
             entry.position,
             rests_on=(
                 *(references[game.position].claim_id for game in games.values()),
@@ -146,7 +178,7 @@ class Runs(Examiner):
             return
         try:
             if isinstance(receipt, Resume):
-                self.registry.standing(followed.run.registered.entry.id)
+                self.registry.standing(followed.run.registered.entry.id).check_reviewed()
             followed.state.apply(receipt)
         except Failure as failure:
             followed.fault = at_receipt(position, failure)
@@ -158,8 +190,10 @@ class Runs(Examiner):
         elif isinstance(receipt, Bank) and (content := followed.state.latest_bank):
             banked = _Banked(msgspec.structs.replace(content, moves=()), shelf, _play_id(followed.run, receipt.game))
             self._banks.setdefault(receipt.content, banked)
-        elif isinstance(receipt, End):
+        elif isinstance(receipt, End | Resume):
             self.registry.add(entry)
+        elif isinstance(receipt, Output):
+            self._outputs += 1
 
     def claims(self) -> Iterable[Claim]:
         self._spool.flush()
@@ -176,6 +210,8 @@ class Runs(Examiner):
             opening, reference = followed.openings.get(name), references[registered.games[name].position]
             if not opening and not state.ended:
                 continue
+            if state.terms.hosted and hosted.is_sourceless(reference.identity):
+                reference = plays.auditors_copy(reference, Library(self.options.games))
             origin = self._chain(f"{BLOB_PREFIX}{state.terms.start}") if game.from_bank else ()
             whole = state.ended and state.moves_left(name) > 0
             spool = self._spool.path(opening[0] if opening else -1)
@@ -202,23 +238,27 @@ class Runs(Examiner):
 
     def _run_claim(self, followed: _Followed, game_claims: list[Claim]) -> Claim:
         run, state = followed.run, followed.state
+        accounts = self.case.find(Spending).books.owned_by(run.id)
+        others = [spend_claim_id(balance.entry.id) for balance in accounts]
+        others += [f"scorecard:{run.id}"] if state.terms.hosted and run.end else []
         claim = Claim(
             "run",
             run_claim_id(run),
             f"Run {run.start.receipt.attempt} of {state.terms.name} is as its receipts say.",
             (run.end or run.start).position,
-            rests_on=(_registration_id(run.registered), *(claim.id for claim in game_claims)),
+            rests_on=(_registration_id(run.registered), *(claim.id for claim in game_claims), *others),
             names=(state.terms.name, run.id, run.registered.entry.id),
         )
-        if followed.fault:
-            claim.finding = followed.fault
+        if fault := followed.fault or _fault(run.end or run.start, lambda _: bills.check(run, state.bill, accounts)):
+            claim.finding = fault
             return claim
+        state.nanousd = sum(balance.nanousd for balance in accounts)
         end = run.end.receipt if run.end else state.ending()
         view = run_view(run, end, state.results(), self.registry.other_attempts(run), "" if run.end else "interrupted")
         claim.statement = f"Run {view.attempt} of {view.name} is {view}."
         claim.details = vars(view)
         if run.end:
-            claim.recompute = functools.partial(_check_ending, state.terms.agent, run.end.position, end)
+            claim.recompute = functools.partial(_check_ending, state.terms, run.external, run.end.position, end)
         else:
             claim.finding = holds("It has no end in this log, so it counts as a run made and not as a hit.")
         return claim
@@ -229,6 +269,10 @@ class Runs(Examiner):
             yield Attested(f"{commits}the tool and package versions", registrations)
         if self.followed:
             yield Attested("whether the game host was sandboxed", len(self.followed))
+        if self._outputs:
+            yield Attested("what the agent printed", self._outputs)
+        if brought := sum(followed.state.terms.agent == "command" for followed in self.followed.values()):
+            yield Attested("that the registered command made the moves, confined as stated", brought)
         if failed := sum(bool(run.end and run.end.receipt.error) for run in self.registry.runs.values()):
             yield Attested("the agent's error", failed)
 
@@ -261,9 +305,16 @@ def _check_registration(position: int, registered: plays.Registered, repo: Path 
     return f"The receipt, its file and its manifest agree{', and git holds these files' if repo else ''}."
 
 
-def _check_ending(agent: str, position: int, end: End) -> str:
-    if end.error and agent in agent_kinds() and not agent_kinds()[agent].can_fail:
-        Rule.SUMMARY.fail(f"Receipt {position} blames the agent for an error, but a {agent} agent cannot fail.")
+def _check_ending(terms: Registration, external: bool, position: int, end: End) -> str:
+    if kind := agent_kinds().get(terms.agent):
+        if (end.error or end.stop_reason in ("spend_limit", "time_limit")) and not kind.can_fail:
+            Rule.SUMMARY.fail(
+                f"Receipt {position} blames the agent for an error, but a {terms.agent} agent cannot fail."
+            )
+        if external and not kind.brings_its_own:
+            Rule.SUMMARY.fail(f"The operator started the agent, but a {terms.agent} agent is registered.")
+    if external or terms.unconfined:
+        bills.check_metered(terms)
     return "The counts, the score and the outcome were recomputed from the replayed receipts."
 
 

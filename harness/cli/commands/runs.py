@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harness.cli.kit import PATH, UNCHECKED, Output, command, progress
+from harness.cli.kit import DONE, PATH, REJECTED, UNCHECKED, Output, command, progress
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -63,10 +63,13 @@ def withdraw(workspace: Workspace, name: str, reason: str) -> Output:
 @command("run", games=True)
 @click.argument("name")
 @click.option("--resume", is_flag=True, help="Go on with an interrupted run, with what is left of its budget.")
-def run(workspace: Workspace, name: str, resume: bool) -> Output:
+@click.option("--dry-run", is_flag=True, help="Do the whole preflight, and print the most that a launch can cost.")
+@click.option("--rehearse", is_flag=True, help="Start the agent on a bundled game: recorded, and not counted.")
+def run(workspace: Workspace, name: str, resume: bool, dry_run: bool, rehearse: bool) -> Output:
     """Play a registered run.
 
-    A missed target is a result, so it exits 0. An interrupted run exits 3, and counts as a run made.
+    A missed target is a result, so it exits 0. An interrupted run exits 3, and counts as a run made. A rehearsal
+    exits 1 if the agent fails or makes no move.
 
     Example: proofbook run first-level
     """
@@ -75,11 +78,21 @@ def run(workspace: Workspace, name: str, resume: bool) -> Output:
     from harness.runs.launch import Interrupted
     from harness.runs.views import RunView
 
+    if rehearse and (resume or dry_run):
+        raise click.UsageError("--rehearse goes with neither --resume nor --dry-run.")
+    if dry_run:
+        preview = api.dry_run(workspace, name, resume=resume)
+        return Output(preview, [str(preview)])
     try:
+        if rehearse:
+            view = api.rehearse(workspace, name, progress=progress)
+            return Output(view, describe_run(view), REJECTED if view.error or not view.actions else DONE)
         view = api.run(workspace, name, resume=resume, progress=progress)
     except Interrupted as stop:
-        return Output(stop.view, [*describe_run(stop.view), f"Go on with: proofbook run {name} --resume"], UNCHECKED)
-    return Output(view, describe_run(view) if isinstance(view, RunView) else [str(view)])
+        advice = f"Go on with: proofbook run {stop.view.name} --resume"
+        return Output(stop.view, [*describe_run(stop.view), advice], UNCHECKED)
+    lines = describe_run(view) if isinstance(view, RunView) else [str(view)]
+    return Output(view, lines, UNCHECKED if getattr(view, "outcome", None) == "interrupted" else DONE)
 
 
 @command("status")

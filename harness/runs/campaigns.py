@@ -1,0 +1,96 @@
+"""A campaign's file, and what its members' runs add up to. No I/O."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from harness.expr import tree
+from harness.llm.receipts import NANOUSD, dollars
+from harness.runs.outcome import decide
+from harness.runs.receipts import End, Name
+from harness.runs.registry import Registered
+from harness.runs.terms import convert, nanousd, parse_table
+from ledger.errors import BadInput
+
+VARIABLES = ("runs", "hits", "falsified", "levels_completed", "actions", "games_won", "score", "usd")
+
+
+class SharedBudget(Struct, frozen=True):
+    usd: Decimal
+
+
+class CampaignTerms(Struct, frozen=True, kw_only=True):
+    kind: Literal["campaign"]
+    name: Name
+    registrations: Annotated[tuple[Name, ...], Meta(min_length=1, max_length=256)]
+    parallel: Annotated[int, Meta(ge=1, le=256)] = 4
+    target: str = "hits == runs"
+    falsifier: str = "hits == 0"
+    hypothesis: str = ""
+    on_miss: str = ""
+    budget: SharedBudget
+
+    @property
+    def cap_nanousd(self) -> int:
+        return nanousd(self.budget.usd, "budget.usd")
+
+    @property
+    def conditions(self) -> tuple[tree.Node, tree.Node]:
+        return tree.parse_condition(self.target, VARIABLES), tree.parse_condition(self.falsifier, VARIABLES)
+
+
+def parse_campaign(source: bytes, name: object) -> CampaignTerms:
+    table = parse_table(source, name)
+    try:
+        terms = convert(table, CampaignTerms)
+        _ = terms.cap_nanousd, terms.conditions
+    except BadInput as error:
+        raise BadInput(f"{name}: {error}") from error
+    return terms
+
+
+@dataclass(frozen=True)
+class CampaignView:
+    name: str
+    outcome: str
+    """`interrupted` until every run that its members allow has ended."""
+    runs: int
+    ended: int
+    hits: int
+    levels_completed: int
+    actions: int
+    score: float
+    usd: float
+    cap_usd: float
+    problems: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        spent, cap = (dollars(round(usd * NANOUSD)) for usd in (self.usd, self.cap_usd))
+        summary = f"{self.hits} hit(s) in {self.ended} of {self.runs} run(s), for {spent} of {cap}"
+        return "\n".join([f"The campaign {self.name} is {self.outcome}: {summary}.", *self.problems])
+
+
+def sum_up(terms: CampaignTerms, members: Sequence[Registered], spent: int) -> CampaignView:
+    ends: list[End] = [run.end.receipt for member in members for run in member.runs if run.end]
+    runs = sum(member.receipt.runs for member in members)
+    counts = {name: sum(getattr(end, name) for end in ends) for name in ("levels_completed", "actions", "games_won")}
+    counts |= {"hits": sum(e.outcome == "hit" for e in ends), "falsified": sum(e.outcome == "falsified" for e in ends)}
+    score = sum((Fraction(*(int(Decimal(part)) for part in end.score.split("/"))) for end in ends), Fraction(0)) / runs
+    values = {name: Fraction(count) for name, count in counts.items()}
+    values |= {"runs": Fraction(runs), "score": score, "usd": Fraction(spent, NANOUSD)}
+    return CampaignView(
+        name=terms.name,
+        outcome=decide(*terms.conditions, values) if len(ends) == runs else "interrupted",
+        runs=runs,
+        ended=len(ends),
+        hits=counts["hits"],
+        levels_completed=counts["levels_completed"],
+        actions=counts["actions"],
+        score=float(score),
+        usd=spent / NANOUSD,
+        cap_usd=terms.cap_nanousd / NANOUSD,
+    )
