@@ -22,6 +22,8 @@ class Project:
 
 def init(folder: Path, ledger: Path = Path("evidence")) -> Project:
     """Add git, a .gitignore and an example registration, and commit what was added. Nothing is overwritten."""
+    if folder.is_file():
+        raise BadInput(f"{folder} is a file. Name a folder.")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with repository(folder):

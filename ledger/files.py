@@ -12,6 +12,8 @@ CACHE = "cache"
 """Derived from the log. It may be deleted at any time."""
 LOCAL = "local"
 """The operator's settings and locks. It is no evidence, and no bundle holds it."""
+NAMES = (LOG, PACK, CHECKPOINT, CACHE, LOCAL, ".gitattributes", ".gitignore")
+"""All that a ledger puts in its folder."""
 
 
 def write_at(descriptor: int, offset: int, data: bytes) -> None:

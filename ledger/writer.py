@@ -240,9 +240,12 @@ class Ledger(Reader):
 def _create(folder: Path) -> None:
     if (folder / files.LOG).exists():
         return
+    if folder.is_file() or {path.name for path in folder.glob("[!.]*")} - set(files.NAMES):
+        raise BadInput(f"{folder} is not a ledger, and is in use. A new ledger needs a folder of its own.")
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / ".gitattributes").write_text("* -text\n")
-    (folder / ".gitignore").write_text(f"/{files.CACHE}/\n/{files.LOCAL}/\n")
+    for name, text in ((".gitattributes", "* -text\n"), (".gitignore", f"/{files.CACHE}/\n/{files.LOCAL}/\n")):
+        with contextlib.suppress(FileExistsError), (folder / name).open("x") as file:
+            file.write(text)
     for name in (files.PACK, files.CHECKPOINT, files.LOG):
         (folder / name).touch()
     files.sync_folder(folder)

@@ -1,5 +1,6 @@
-"""An audit's verdict as an in-toto statement, signed by the auditor in a DSSE envelope."""
+"""What an auditor takes away: the checkpoint to hold later evidence to, and the verdict as a signed statement."""
 
+import re
 from pathlib import Path
 
 import msgspec
@@ -7,7 +8,8 @@ import msgspec
 from harness import __version__
 from harness.audit.auditor import Report
 from ledger import keys
-from ledger.errors import Refused
+from ledger.errors import BadInput, Refused
+from ledger.files import LOG, replacing
 from ledger.portable import in_toto_envelope
 
 PREDICATE_TYPE = "urn:proofbook:audit:1"
@@ -21,3 +23,25 @@ def attest(report: Report, key_folder: Path | None = None) -> bytes:
     signer = keys.kept(folder / "auditor.vkey", folder, "proofbook/auditor")
     predicate = {"auditor": f"proofbook {__version__}", **msgspec.to_builtins(report)}
     return in_toto_envelope(signer, {f"{report.origin}@{report.receipts}": report.root}, PREDICATE_TYPE, predicate)
+
+
+def check_outputs(keep: Path | None, statement: Path | None) -> None:
+    """Before the audit: each may replace only an earlier file of its own kind, and never a ledger's checkpoint."""
+    for path, beginning in ((keep, rb"[^\n]+\n[0-9]+\n\S{44}\n"), (statement, rb'\{"payload"')):
+        if path and (path.is_dir() or not path.absolute().parent.is_dir() or path.with_name(LOG).exists()):
+            raise BadInput(f"Cannot write {path}. Name a file in a folder that exists, and is no ledger.")
+        if path and path.exists():
+            with path.open("rb") as file:
+                if (start := file.read(1024)) and not re.match(beginning, start):
+                    raise BadInput(f"{path} holds something else, which would be lost. Name another file.")
+
+
+def save(report: Report, keep: Path | None, statement: Path | None) -> None:
+    if keep and report.checkpoint and report.verdict == "holds":
+        with replacing(keep.absolute()) as draft:
+            draft.write_bytes(report.checkpoint.encode())
+    if statement and report.checkpoint:
+        with replacing(statement.absolute()) as draft:
+            draft.write_bytes(attest(report))
+    elif statement:
+        statement.unlink(missing_ok=True)  # An earlier verdict must not pass for this one.

@@ -14,7 +14,7 @@ from harness.audit.reading import Reading
 from harness.claims import Claim, Finding, Verdict, holds, recomputed, weaken, weakest
 from harness.executor import Executor, LocalProcesses, Lost, Task
 from harness.games.host.client import shared_host
-from harness.progress import Progress, silent
+from harness.progress import NOTE, Progress, silent
 from harness.runs.history import MIN_PREFIX
 from harness.text import counted, suggestion
 from ledger.errors import BadInput, CannotCheck, Failure, Rejected
@@ -44,6 +44,9 @@ class Report:
     claims: list[ClaimReport]
     anchor: str = "self-signed"
     attested: list[Attested] = field(default_factory=list)
+    only: tuple[str, ...] = ()
+    skipped: int = 0
+    """Claims that `only` left out. The verdict says nothing of them."""
     origin: str | None = None
     key: str | None = None
     receipts: int | None = None
@@ -68,7 +71,9 @@ def audit(
         except (Rejected, CannotCheck) as failure:
             claim = Claim(LOG, LOG, "The evidence is what its key signed.", finding=Finding.of(failure))
             return Report(claim.finding.verdict, [_reported(claim)])
-        claims = _claims(case, verified, reading.failure)
+        listed = _claims(case, verified, reading.failure)
+        claims = listed if reading.failure else _selected(listed, options.only)
+        _announce(claims, progress)
         _recompute(claims, options, executor or LocalProcesses(memory_bytes=options.memory_bytes), progress)
         weaken(claims)
         return Report(
@@ -76,6 +81,8 @@ def audit(
             claims=[_reported(claim) for claim in claims],
             anchor=case.find(Anchors).level,
             attested=[attested for examiner in case.examiners for attested in examiner.attested()],
+            only=options.only,
+            skipped=len(listed) - len(claims),
             origin=verified.checkpoint.origin,
             key=str(verified.keys[-1]),
             receipts=verified.checkpoint.size,
@@ -86,7 +93,9 @@ def audit(
 
 def _claims(case: Case, verified: Verified, failure: Failure | None) -> list[Claim]:
     statement = f"The log's {counted(verified.checkpoint.size, 'receipt')} are what its key signed."
-    log = Claim(LOG, LOG, statement, finding=Finding.of(failure) if failure else holds(_log_notes(verified)))
+    log = Claim(
+        LOG, LOG, statement, finding=Finding.of(failure) if failure else holds(_log_notes(verified)), general=True
+    )
     if failure:
         return [log]
     claims = [claim for examiner in case.examiners for claim in examiner.claims()]
@@ -99,7 +108,7 @@ def _claims(case: Case, verified: Verified, failure: Failure | None) -> list[Cla
     for claim in claims:
         claim.rests_on = (*claim.rests_on, LOG)
     claims.sort(key=lambda claim: verified.checkpoint.size if claim.receipt is None else claim.receipt)
-    return [log, *_selected(claims, case.options.only)]
+    return [log, *claims]
 
 
 def _log_notes(verified: Verified) -> str:
@@ -120,6 +129,10 @@ def _selected(claims: list[Claim], only: Iterable[str]) -> list[Claim]:
         if not (named := [claim for claim in claims if any(_names(name, n) for n in (claim.id, *claim.names))]):
             names = {other for claim in claims for other in claim.names[:1]}
             raise BadInput(f"No claim is named {name!r}. {suggestion(name, names)}")
+        if all(claim.supporting for claim in named):
+            raise BadInput(
+                f"{name} is no result, so checking it alone would show nothing. Name a registration or a run."
+            )
         wanted += named
     by_id, chosen = {claim.id: claim for claim in claims}, set()
     while wanted:
@@ -132,6 +145,11 @@ def _selected(claims: list[Claim], only: Iterable[str]) -> list[Claim]:
 def _names(typed: str, name: str) -> bool:
     is_digits = len(typed) >= MIN_PREFIX and not typed.lower().strip("0123456789abcdef")
     return name.lower().startswith(typed.lower()) if is_digits else name.lower() == typed.lower()
+
+
+def _announce(claims: list[Claim], progress: Progress) -> None:
+    if (seconds := sum(claim.cost for claim in claims if claim.recompute) // 10**6) >= 10:
+        progress(f"{NOTE}Checking will take about {seconds:,} CPU seconds.", 0, None)
 
 
 def _recompute(claims: list[Claim], options: Options, executor: Executor, progress: Progress) -> None:

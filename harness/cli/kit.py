@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from harness.progress import NOTE
+
 if TYPE_CHECKING:
     from pathlib import Path
 
@@ -138,6 +140,10 @@ class _Bar:
         self._what, self._since = "", 0.0
 
     def __call__(self, what: str, done: int, total: int | None) -> None:
+        if what.startswith(NOTE):
+            self.close()
+            say(what.removeprefix(NOTE), err=True)
+            return
         if what != self._what:
             self.close()
             self._what, self._since = what, time.monotonic()

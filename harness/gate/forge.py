@@ -42,7 +42,7 @@ class Forge:
                     self.blobs[name] = self.blobs.get(name) or log.blob(position, name)
         self._ids = [(row, leaf_of(row)) for row in self.rows]
         self._runs = [(row, _run_id(row)) for row in self.find("start")]
-        self._endorsements = {row["endorsement"] for row in self.find("key")}
+        self._endorsements = [row["endorsement"] for row in self.find("key")]
         self.expect: dict[str, str] = {}
         """What the auditor asks for with --expect."""
         self.keep_times = False

@@ -1,13 +1,14 @@
 """The places where an operator has a ledger anchored, and anchoring it there."""
 
+import time
 from pathlib import Path
 
 import msgspec
 
 from ledger import files
-from ledger.anchors.proofs import nonce_of
+from ledger.anchors.proofs import CLOCK_SKEW_SECONDS, read_proof
 from ledger.anchors.receipt import Anchor, Via
-from ledger.errors import BadInput, Rejected
+from ledger.errors import BadInput, Refused, Rejected
 from ledger.note import WITNESS_KEY, Checkpoint, VerifierKey
 from ledger.receipts import Blob
 from ledger.writer import Ledger
@@ -35,6 +36,8 @@ def add(log: Ledger, via: Via, url: str, key: str | None = None) -> Anchor:
     """Anchor the log there now and, if that works, from now on."""
     if (via == "witness") != bool(key):
         raise BadInput("A witness needs its verifier key after its URL. The other anchors take none.")
+    if via != "git" and not url.lower().startswith(("http://", "https://")):
+        raise BadInput(f"{url!r} is not an http or https URL.")
     if key and typed_key(key).algorithm != WITNESS_KEY:
         raise BadInput(f"{key} is a log's key. Give the one that the witness prints when it starts.")
     new = Outpost(
@@ -57,7 +60,7 @@ def remove(folder: Path, url: str) -> None:
 
 
 def anchor(log: Ledger) -> list[Anchor]:
-    """Anchor the log at each outpost. Call it without the lock: it waits for the network."""
+    """Anchor the log at each outpost. It waits for the network, and others may append meanwhile."""
     places = sorted(outposts(log.folder), key=lambda outpost: _STRONGEST_NONCE_FIRST.index(outpost.via))
     receipts = []
     try:
@@ -82,7 +85,11 @@ def address(url: str, base: Path = Path()) -> str:
 
 def _anchor_at(log: Ledger, outpost: Outpost) -> Anchor:
     head, proof = _prove(log, outpost)
-    nonce = nonce_of(outpost.via, proof, head)
+    nonce, seconds = read_proof(outpost.via, proof, head)
+    if seconds and seconds > time.time() + CLOCK_SKEW_SECONDS / 2:
+        raise Refused(
+            f"This machine's clock is {seconds - time.time():.0f} seconds behind {outpost.url}. Set it first."
+        )
     return Anchor(via=outpost.via, size=head.size, root=head.root.hex(), nonce=nonce, proof=Blob(proof))
 
 

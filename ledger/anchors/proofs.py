@@ -2,23 +2,36 @@
 
 import re
 from hashlib import sha256
+from typing import NamedTuple
 
 from ledger.anchors.receipt import Anchoring, Via
 from ledger.errors import Rejected
 from ledger.note import Checkpoint, Note
 
+CLOCK_SKEW_SECONDS = 1200
+"""How far the operator's clock may be behind that of a witness or a timestamp authority."""
 
-def nonce_of(via: Via, proof: bytes, head: Checkpoint) -> str:
-    """Check that the proof is about `head`, and hash the part of it that the other party made."""
+
+class Sighting(NamedTuple):
+    nonce: str
+    """The hash of the part of the proof that the other party made."""
+    seconds: int | None
+    """When they say it was. A git commit is made by the operator, so it has no such time."""
+
+
+def read_proof(via: Via, proof: bytes, head: Checkpoint) -> Sighting:
+    """Check that the proof is about `head`."""
     if via == "timestamp":
         from ledger.anchors.timestamps import signed_part
 
-        return sha256(signed_part(proof, head)).hexdigest()
+        signed, seconds = signed_part(proof, head)
+        return Sighting(sha256(signed).hexdigest(), seconds)
     if via == "witness":
-        return sha256(_cosignature(proof, head)).hexdigest()
+        signed = _cosignature(proof, head)
+        return Sighting(sha256(signed).hexdigest(), int.from_bytes(signed[4:12]))
     if not re.fullmatch(rb"[0-9a-f]{40}|[0-9a-f]{64}", proof):
         Anchoring.PROOF.fail("It is not the id of a git commit.")
-    return sha256(proof).hexdigest()
+    return Sighting(sha256(proof).hexdigest(), None)
 
 
 def _cosignature(proof: bytes, head: Checkpoint) -> bytes:

@@ -23,6 +23,7 @@ class Anchor(Receipt, tag="anchor/1", kw_only=True):
 class Anchoring(Check):
     PROOF = "anchor-proof"
     NONCE = "anchor-nonce"
+    BACKDATED = "backdated-log"
     LOG_KEY = "pinned-key"
     KEPT = "kept-checkpoint"
     UNANCHORED = "unanchored-log"

@@ -24,16 +24,17 @@ def stamp(url: str, head: Checkpoint) -> bytes:
     return reply
 
 
-def signed_part(reply: bytes, head: Checkpoint) -> bytes:
-    """The TSTInfo, if it is about `head`. Nothing outside it is signed, so a nonce comes from it alone."""
+def signed_part(reply: bytes, head: Checkpoint) -> tuple[bytes, int]:
+    """The TSTInfo and its time, if it is about `head`. Nothing outside it is signed, so it alone gives a nonce."""
     try:
         info = rfc3161.decode_timestamp_response(reply).tst_info
         imprint, encoded = info.message_imprint.message, bytes(info.as_bytes())  # type: ignore[attr-defined]
+        seconds = int(info.gen_time.timestamp())
     except ValueError as error:
         Anchoring.PROOF.fail(f"It is not a granted RFC 3161 reply: {error!s:.200}")
     if imprint != sha256(str(head).encode()).digest():
         Anchoring.PROOF.fail("The timestamp is of another checkpoint.")
-    return encoded
+    return encoded, seconds
 
 
 def trusted(reply: bytes, head: Checkpoint, roots: Sequence[x509.Certificate]) -> bool:

@@ -35,7 +35,7 @@ class Trust:
     @property
     def level(self) -> str:
         """The level that naming these parties asks for."""
-        if self.remotes or self.quorum not in (None, "none"):
+        if self.quorum not in (None, "none"):
             return "witnessed"
         return "timestamped" if self.authorities else "self-signed"
 
@@ -77,10 +77,10 @@ def _read_line(trust: Trust, words: list[str], folder: Path) -> None:
                 trust.urls[name] = url[0].rstrip("/")
         case ["group", name, threshold, *members] if members:
             counts = {"any": 1, "all": len(members)} | {str(k): k for k in range(1, len(members) + 1)}
-            if threshold not in counts or len(defined.intersection(members)) != len(members):
-                raise BadInput(
-                    "A group needs any, all or a count within its size, then members defined above it, once each."
-                )
+            if unknown := [member for member in members if member not in defined]:
+                raise BadInput(f"No witness or group above this line is named {unknown[0]}.")
+            if threshold not in counts or len(set(members)) != len(members):
+                raise BadInput("A group needs any, all or a count within its size, then its members, once each.")
             trust.groups[name] = counts[threshold], members
         case ["quorum", name]:
             if trust.quorum or name not in (*defined, "none"):

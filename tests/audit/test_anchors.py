@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -140,6 +141,13 @@ def test_a_witness_that_is_down_stops_the_launch_before_it_costs_a_run(book, wit
     assert api.status(book.workspace).runs == []
 
 
+def test_a_clock_that_is_behind_is_refused_before_it_spoils_the_log(book, witness, monkeypatch):
+    monkeypatch.setattr(outposts.time, "time", lambda: time.time_ns() / 1e9 - 7200)
+    with pytest.raises(Refused, match=r"clock is 7[12]\d\d seconds behind"):
+        add(book, *witness)
+    assert api.status(book.workspace).receipts == 1
+
+
 def test_the_witness_refuses_an_oversized_request(witness):
     assert httpx.post(f"{witness[1]}/add-checkpoint", headers={"Content-Length": "0"}).status_code == 400
     assert httpx.post(f"{witness[1]}/add-checkpoint", content=bytes(65_537)).status_code == 413
@@ -236,6 +244,7 @@ def test_a_timestamped_run(book):
     book.trust.write_text(f"log {log_key(book)}\ntimestamp authority/root.pem\n")
     report = book.audit(trust=book.trust)
     assert (report.verdict, report.anchor) == ("holds", "timestamped")
+    assert f"saw it from {time.strftime('%Y', time.gmtime())}-" in report.claims[-1].reason
     assert "unanchored-log" in rejections(book.audit(trust=book.trust, require="witnessed"))
     forge = book.forge()
     *_, earlier, last = forge.find("anchor")
@@ -256,7 +265,11 @@ def test_a_git_remote_keeps_the_history(book):
     early = snapshot(book, "early")
     book.play("missed", MISS)
     report = book.audit(trust=book.trust)
-    assert (report.verdict, report.anchor) == ("holds", "witnessed")
+    assert (report.verdict, report.anchor) == ("holds", "self-signed")
+    assert "unanchored-log" in rejections(book.audit(trust=book.trust, require="witnessed"))
+    forge = book.forge()
+    forge.remove(forge.find("anchor")[-1])
+    assert "git remote" in rejections(book.audit(forge.write(book.folder / "tail"), trust=book.trust))["unanchored-log"]
     assert "kept-checkpoint" in rejections(book.audit(early, trust=book.trust))
     with Ledger(early) as log, pytest.raises(Refused, match="another history"):
         outposts.anchor(log)

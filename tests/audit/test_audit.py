@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from harness import api
-from harness.audit.attestation import attest
+from harness.audit.attestation import attest, check_outputs
 from harness.audit.query import query
 from harness.claims import Claim, Finding, Verdict, holds, weaken, weakest
 from harness.executor import LocalProcesses, Lost, Task
@@ -52,6 +52,25 @@ def test_a_bundle_of_one_registration_keeps_what_it_rests_on_and_the_whole_log(b
     assert (whole.verdict, book.audit(path, only=("onward",)).verdict) == ("unchecked", "holds")
     with pytest.raises(BadInput, match="Did you mean 'onward'"):
         book.audit(path, only=("onwards",))
+
+
+def test_a_partial_audit_says_so_and_cannot_be_of_nothing(book):
+    report = book.audit(only=("other",))
+    assert (report.only, report.skipped) == (("other",), len(book.audit().claims) - len(report.claims))
+    with pytest.raises(BadInput, match="would show nothing"):
+        book.audit(only=("glow-v1",))
+
+
+def test_the_auditors_files_replace_nothing_else(book, tmp_path):
+    (bad := tmp_path / "bad.zip").write_bytes(b"evidence")
+    for path in (bad, book.workspace.ledger / "checkpoint", tmp_path / "no/folder"):
+        with pytest.raises(BadInput, match=r"would be lost|Cannot write"):
+            check_outputs(path, None)
+    assert book.cli("audit", "--attest", tmp_path / "verdict").status == 0
+    assert (book.cli("audit", bad, "--attest", tmp_path / "verdict").status, (tmp_path / "verdict").exists()) == (
+        1,
+        False,
+    )
 
 
 def test_free_text_is_not_in_the_log(book):

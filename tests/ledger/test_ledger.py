@@ -130,6 +130,15 @@ def test_without_the_key_a_ledger_reads_and_cannot_be_written(log, tmp_path):
     assert verify(log.folder).checkpoint.size == 1
 
 
+def test_a_new_ledger_overwrites_nothing(tmp_path):
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results/.gitignore").write_text(".env")
+    with pytest.raises(BadInput, match="folder of its own"):
+        Ledger(tmp_path)
+    Ledger(tmp_path / "results").close()
+    assert (tmp_path / "results/.gitignore").read_text() == ".env"
+
+
 def test_each_ledger_has_its_own_origin(log, tmp_path):
     with Ledger(tmp_path / "other") as other:
         assert other.key().name != log.key().name

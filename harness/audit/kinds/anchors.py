@@ -1,6 +1,7 @@
 """Claim kind `anchor`: the log is the history that others have seen, and each run began after they saw its plan."""
 
 import functools
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,8 @@ from harness.audit.case import Attested, Case, Examiner
 from harness.audit.kinds.runs import Runs
 from harness.claims import Claim, Finding, holds, naming_receipt
 from harness.runs.registry import Run
-from harness.text import decode, read_limited
-from ledger.anchors.proofs import nonce_of
+from harness.text import counted, decode, read_limited
+from ledger.anchors.proofs import CLOCK_SKEW_SECONDS, read_proof
 from ledger.anchors.receipt import LEVELS, Anchor, Anchoring
 from ledger.anchors.trust import Trust, parse_trust
 from ledger.errors import BadInput, Failure, Rejected
@@ -29,6 +30,34 @@ class _Seen:
     position: int
     anchor: Anchor
     party: str | None
+    seconds: int | None
+
+
+class _Sightings:
+    """The anchors that have been read so far, going through the log."""
+
+    def __init__(self) -> None:
+        self.sizes: dict[str, int] = {}
+        """The most that each trusted party has seen."""
+        self.by_nonce: dict[str, _Seen] = {}
+
+    def add(self, seen: _Seen) -> None:
+        self.by_nonce[seen.anchor.nonce] = seen
+        if seen.party:
+            self.sizes[seen.party] = max(seen.anchor.size, self.sizes.get(seen.party, 0))
+
+    def parties(self, size: int) -> set[str]:
+        return {party for party, seen in self.sizes.items() if seen >= size}
+
+    def before_launch(self, run: Run) -> set[str]:
+        """Who had seen the run's registration; nobody, unless a trusted signature gave the run its nonce."""
+        size, nonce = run.registered.entry.position + 1, run.start.receipt.nonce
+        source = self.by_nonce.get(nonce or "")
+        if nonce and (not source or source.anchor.size < size):
+            Anchoring.NONCE.fail(
+                f"Receipt {run.start.position}: the run's nonce comes from no earlier anchor of its registration."
+            )
+        return self.parties(size) if source and source.party and source.seconds else set()
 
 
 class Anchors(Examiner):
@@ -72,12 +101,15 @@ class Anchors(Examiner):
             self._check_extends(holder, checkpoint)
         seen = [self._examine(entry, shelf) for entry, shelf in self._anchors]  # 3. each anchor is of this history,
         self._untrusted = sum(item.party is None for item in seen)
-        covers = [(run, _covering(run, seen)) for run in runs]  # 4. each nonce comes from one,
-        self._check_level(seen, covers)  # 5. trusted parties saw all of it, and each registration before its runs,
-        for holder, checkpoint in self._latest():  # 6. and they have seen nothing more.
+        self._check_level(seen, runs)  # 4. trusted parties saw all of it, and each registration before its runs,
+        for holder, checkpoint in self._latest():  # 5. and they have seen nothing more.
             self._check_extends(holder, checkpoint)
         asked = "" if self._trust.urls or self._trust.remotes else " Nobody was asked for a later checkpoint."
-        return f"It is {self.level} as of {self.case.evidence.size} receipts.{asked}"
+        times = [item.seconds for item in seen if item.party and item.seconds]
+        when = f" Trusted parties saw it from {_date(min(times))} to {_date(max(times))}." if times else ""
+        kept = sum((len(self._kept), *map(len, self._remotes.values())))
+        extends = f" It extends {counted(kept, 'kept checkpoint')}." if kept else ""
+        return f"It is {self.level} as of {self.case.evidence.size} receipts.{when}{extends}{asked}"
 
     def _check_extends(self, holder: str, checkpoint: Checkpoint) -> None:
         try:
@@ -95,9 +127,13 @@ class Anchors(Examiner):
                 Anchoring.PROOF.fail(f"It anchors another history than this log's first {anchor.size} receipts.")
             if len(proof := shelf.read(anchor.proof)) > MAX_NOTE_BYTES:
                 Anchoring.PROOF.fail(f"Its proof is larger than {MAX_NOTE_BYTES} bytes.")
-            if anchor.nonce != (nonce := nonce_of(anchor.via, proof, head)):
+            nonce, seconds = read_proof(anchor.via, proof, head)
+            if anchor.nonce != nonce:
                 Anchoring.NONCE.fail(f"Its nonce is {anchor.nonce:.12}, but its proof gives {nonce:.12}.")
-            return _Seen(position, anchor, self._party(anchor, proof, head))
+            # Times never fall along the log, so this holds every later receipt to the anchor's time too.
+            if seconds and anchor.t // 10**6 < seconds - CLOCK_SKEW_SECONDS:
+                Anchoring.BACKDATED.fail(f"It is dated {_date(anchor.t // 10**6)}, but was made at {_date(seconds)}.")
+            return _Seen(position, anchor, self._party(anchor, proof, head), seconds)
 
     def _party(self, anchor: Anchor, proof: bytes, head: Checkpoint) -> str | None:
         if anchor.via == "witness":
@@ -111,19 +147,29 @@ class Anchors(Examiner):
 
         return _AUTHORITY if timestamps.trusted(proof, head, self._trust.authorities) else None
 
-    def _level_of(self, seen: Iterable[_Seen]) -> int:
-        parties = {item.party for item in seen if item.party}
-        return 2 if _REMOTE in parties or self._trust.has_quorum(parties) else int(_AUTHORITY in parties)
+    def _level_of(self, parties: set[str]) -> int:
+        """A git remote gives no level: nothing shows when a commit reached it."""
+        return 2 if self._trust.has_quorum(parties) else int(_AUTHORITY in parties)
 
-    def _check_level(self, seen: Sequence[_Seen], covers: Sequence[tuple[Run, list[_Seen]]]) -> None:
+    def _check_level(self, seen: Sequence[_Seen], runs: Sequence[Run]) -> None:
+        sightings, launches = _Sightings(), []
+        events: dict[int, _Seen | Run] = {item.position: item for item in seen}
+        events.update((run.start.position, run) for run in runs)
+        for event in map(events.__getitem__, sorted(events)):
+            if isinstance(event, Run):
+                launches.append((event, self._level_of(sightings.before_launch(event))))
+            else:
+                sightings.add(event)
         required, size = LEVELS.index(self._required), self.case.evidence.size
         for item in reversed(seen):  # An anchor cannot cover itself, so those that close the log need none.
             size -= item.position == size - 1
-        if (level := self._level_of(item for item in seen if item.anchor.size >= size)) < required:
+        level = self._level_of(parties := sightings.parties(size))
+        if level < required or (self._trust.remotes and _REMOTE not in parties):
+            lack = f"{LEVELS[level]}, not {self._required}" if level < required else "not all kept by the git remote"
             advice = "" if self._trust.logs else " Name the parties that you trust with --trust."
-            Anchoring.UNANCHORED.fail(f"Its {size} receipts are {LEVELS[level]}, not {self._required}.{advice}")
-        for run, covering in covers:
-            if (level := min(level, self._level_of(covering))) < required:
+            Anchoring.UNANCHORED.fail(f"Its {size} receipts are {lack}.{advice}")
+        for run, at_launch in launches:
+            if (level := min(level, at_launch)) < required:
                 Anchoring.LATE.fail(
                     f"Receipt {run.start.position} starts a run of {run.registered.receipt.name}, but not from an "
                     f"anchor by which its registration was {self._required}."
@@ -147,14 +193,8 @@ class Anchors(Examiner):
             yield f"the witness {name}", latest(url, self.case.verified.checkpoint.origin, self._trust.witnesses[name])
 
 
-def _covering(run: Run, seen: Sequence[_Seen]) -> list[_Seen]:
-    """The anchors that hold the run's registration and come before it; none unless a trusted one gave its nonce."""
-    start, nonce = run.start.position, run.start.receipt.nonce
-    before = [item for item in seen if run.registered.entry.position < item.anchor.size and item.position < start]
-    sources = [item for item in before if item.anchor.nonce == nonce]
-    if nonce and not sources:
-        Anchoring.NONCE.fail(f"Receipt {start}: the run's nonce comes from no earlier anchor of its registration.")
-    return before if any(item.party for item in sources) else []
+def _date(seconds: int) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(min(seconds, 2**37)))
 
 
 def _read_checkpoint(path: Path) -> Checkpoint:

@@ -73,13 +73,13 @@ def audit(
     from harness.audit.case import Options
     from harness.cli.describe import describe_audit
 
-    report = audit(evidence or ledger, Options(**options), progress=progress)
-    if keep and report.checkpoint and report.verdict == "holds":
-        keep.write_bytes(report.checkpoint.encode())
-    if attest and report.checkpoint:
+    if keep or attest:
         from harness.audit import attestation
 
-        attest.write_bytes(attestation.attest(report))
+        attestation.check_outputs(keep, attest)
+    report = audit(evidence or ledger, Options(**options), progress=progress)
+    if keep or attest:
+        attestation.save(report, keep, attest)
     return Output(report, describe_audit(report, verbose), STATUS_OF[report.verdict])
 
 

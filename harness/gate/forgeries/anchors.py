@@ -10,7 +10,7 @@ from harness.gate.forge import Forge
 from harness.gate.forgeries.plays import terms
 from harness.gate.playing import route
 from ledger.anchors import outposts
-from ledger.anchors.proofs import nonce_of
+from ledger.anchors.proofs import read_proof
 from ledger.anchors.receipt import Anchoring
 from ledger.anchors.witness import Witness, server
 from ledger.checks import Integrity
@@ -47,13 +47,13 @@ def _strip(forge: Forge) -> None:
     forge.retally(forge.one("start")["run"])
 
 
-def _anchor(forge: Forge, signer: Signer, size: int | None = None) -> str:
+def _anchor(forge: Forge, signer: Signer, size: int | None = None, later: int = 0) -> str:
     """Insert a cosignature of the first `size` receipts after them, and return its nonce."""
     forge.relink()
     rows = forge.rows[:size]
     head = forge.head([msgspec.json.encode(row) for row in rows])
-    proof = signer.sign(str(head), 1_800_000_000).encode()
-    nonce = nonce_of("witness", proof, head)
+    proof = signer.sign(str(head), rows[-1]["t"] // 10**6 + later).encode()
+    nonce = read_proof("witness", proof, head).nonce
     fields = {"via": "witness", "size": head.size, "root": head.root.hex(), "nonce": nonce, "proof": forge.store(proof)}
     forge.insert_after(rows[-1], {"kind": "anchor/1", "t": rows[-1]["t"], **fields})
     return nonce
@@ -119,6 +119,13 @@ def nonce_from_an_untrusted_anchor(forge: Forge) -> None:
     forge.one("start")["nonce"] = _anchor(forge, _other_witness(forge), forge.position(forge.one("start")))
     forge.retally(forge.one("start")["run"])
     _anchor(forge, _witness(forge))
+
+
+@WITNESSED.forgery(Anchoring.BACKDATED)
+def log_backdated_by_a_year(forge: Forge) -> None:
+    """Writes the log with a clock that is set back, to claim an early result."""
+    _strip(forge)
+    _anchor(forge, _witness(forge), later=365 * 86_400)
 
 
 @WITNESSED.forgery(Anchoring.NONCE)
