@@ -1,6 +1,7 @@
 """Finds games in folders that are laid out as the ARC toolkit lays them out."""
 
 import functools
+import re
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -9,8 +10,11 @@ import msgspec
 
 from harness.games.catalogue import catalogue
 from harness.games.identity import MAX_SOURCE_BYTES, Baselines, ClassName, Game, GameId, Identity, short_id
+from harness.games.sealed import SEALED_ID, Recipe, Seal, read_recipe, rebuild
 from harness.text import decode, read_limited, suggestion
 from ledger.errors import BadInput, Refused
+from ledger.files import LOG
+from ledger.reader import Reader
 
 BUNDLED = Path(__file__).with_name("bundled")
 
@@ -42,7 +46,7 @@ class Copy:
 
 
 class Library:
-    """The games in the user's folder, and the bundled ones."""
+    """The games in the user's folder, the bundled ones, and those that the ledger has sealed."""
 
     def __init__(self, folder: Path | None = None, ledger: Path | None = None) -> None:
         self.folder, self.ledger = folder, ledger
@@ -64,11 +68,30 @@ class Library:
         """By full or short id, in any letter case."""
         return [c for c in self.copies if name.lower() in (full := c.metadata.game_id.lower(), short_id(full))]
 
+    @functools.cached_property
+    def seals(self) -> dict[str, tuple[Seal, Recipe]]:
+        """The ledger's sealed games, by id."""
+        if not self.ledger or not (self.ledger / LOG).is_file():
+            return {}
+        with Reader(self.ledger) as log:
+            seals = list(log.entries(Seal))
+            return {seal.sealed: (seal, read_recipe(seal, log.blob(at, seal.recipe))) for at, _, seal in seals}
+
+    def sealed(self, name: str) -> Game | None:
+        if not re.match(SEALED_ID, name.lower()) or name.lower() not in self.seals:
+            return None
+        seal, recipe = self.seals[name.lower()]
+        return rebuild(seal, recipe, self.exactly(recipe.base))
+
     def holding(self, identity: Identity) -> Game | None:
+        if (sealed := self.sealed(identity.id)) and sealed.identity == identity:
+            return sealed
         return next((game for c in self.copies_of(identity.id) if (game := c.load()).identity == identity), None)
 
     def find(self, name: str) -> Game:
         """The game that a user means by `name`. A reserved name gives the catalogue's game or nothing."""
+        if sealed := self.sealed(name):
+            return sealed
         if official := catalogue().named(name):
             if name.lower() not in (official.id, short_id(official.id)):
                 raise BadInput(f"The name {short_id(official.id)} is reserved for {official.id}; {name} is not that.")

@@ -13,7 +13,7 @@ from ledger.errors import BadInput
 class Listed:
     id: str
     origin: str
-    """`public`, `bundled` or `own`."""
+    """`public`, `bundled`, `own` or `sealed`."""
     status: str
     """`ready`, `missing`, or `changed` for a copy that differs from the catalogue's game of that name."""
     sha256: str
@@ -32,9 +32,12 @@ def list_games(library: Library) -> list[Listed]:
             library.unreadable.append(str(error))
     at_hand = {identity.id for identity in found}
     missing = dict.fromkeys(identity for identity in catalogue().public if identity.id not in at_hand)
-    return sorted(
-        (_listed(identity, path) for identity, path in (found | missing).items()), key=lambda g: (g.origin, g.id)
-    )
+    listed = [_listed(identity, path) for identity, path in (found | missing).items()]
+    for seal, recipe in library.seals.values():
+        listed.append(
+            Listed(seal.sealed, "sealed", "ready" if recipe.base in found else "missing", seal.source, (), None)
+        )
+    return sorted(listed, key=lambda game: (game.origin, game.id))
 
 
 def _listed(identity: Identity, path: Path | None) -> Listed:

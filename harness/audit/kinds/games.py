@@ -10,6 +10,7 @@ from harness.claims import Claim, recomputed
 from harness.games.catalogue import catalogue
 from harness.games.identity import MAX_SOURCE_BYTES, Game, GameReceipt, Identity
 from harness.games.library import Library
+from harness.games.sealed import Recipe, Reveal, Seal, Sealing, read_recipe, rebuild
 from ledger.errors import CannotCheck
 from ledger.packs import Shelf
 from ledger.receipts import BLOB_PREFIX, Entry
@@ -24,6 +25,8 @@ class Reference:
     shelf: Shelf
     own_copy: Path | None
     accept: bool
+    origin: "Origin | None" = None
+    """Set if an earlier receipt seals a game with this id."""
 
     @property
     def catalogued(self) -> bool:
@@ -31,11 +34,14 @@ class Reference:
 
     @property
     def foreign(self) -> bool:
-        return not self.own_copy and not self.catalogued
+        return self.origin.base.foreign if self.origin else not self.own_copy and not self.catalogued
 
     def standing(self) -> str:
         """Say why this game counts, or raise."""
         identity, official = self.identity, catalogue().named(self.identity.id)
+        if self.origin:
+            self.load()
+            return f"Its recipe makes it from {self.origin.base.identity.id}."
         if identity == official:
             return "Its source and baselines are the catalogue's."
         if official and official.id == identity.id.lower():
@@ -54,6 +60,10 @@ class Reference:
         return "Accepted as the operator's own game (--accept-games): nothing shows that it is a fair one."
 
     def load(self) -> Game:
+        if self.origin:
+            if self.identity != self.origin.seal.identity:
+                Sealing.RECIPE.fail(f"It is not the game that was sealed as {self.identity.id}.")
+            return self.origin.load()
         self.standing()
         try:
             source = self.shelf.read(BLOB_PREFIX + self.identity.sha256)
@@ -68,8 +78,25 @@ class Reference:
         return Game(self.identity, source, foreign=self.foreign)
 
 
+@dataclass
+class Origin:
+    """Where a sealed game comes from."""
+
+    seal: Seal
+    base: Reference
+    shelf: Shelf
+    """Of the seal, or of its reveal once there is one."""
+
+    def recipe(self) -> Recipe:
+        return read_recipe(self.seal, self.shelf.read(self.seal.recipe))
+
+    def load(self) -> Game:
+        return rebuild(self.seal, self.recipe(), self.base.load())
+
+
 class Games(Examiner):
     tables = {"games": GameReceipt}
+    also_reads = (Seal, Reveal)
     may_be_secret = (GameReceipt,)
 
     def __init__(self, case: Case) -> None:
@@ -78,12 +105,23 @@ class Games(Examiner):
         self.by_position: dict[int, Reference] = {}
         self.latest: dict[str, Reference] = {}
         """What each id means at the receipt that is being read."""
+        self.origins: dict[str, Origin] = {}
 
     def read(self, entry: Entry[Any], shelf: Shelf) -> None:
+        receipt = entry.receipt
+        if isinstance(receipt, GameReceipt):
+            self._read_game(entry, shelf)
+        elif isinstance(receipt, Seal) and receipt.game in self.latest:
+            self.origins.setdefault(receipt.sealed, Origin(receipt, self.latest[receipt.game], shelf))
+        elif (origin := self.origins.get(receipt.sealed)) and receipt.blobs == origin.seal.blobs:
+            origin.shelf = shelf
+
+    def _read_game(self, entry: Entry[GameReceipt], shelf: Shelf) -> None:
         identity = entry.receipt.identity
         copy = self._library.holding(identity)
         name = f"game:{identity.id}@{entry.position}"
-        reference = Reference(name, identity, shelf, copy.path if copy else None, self.options.accept_games)
+        path, origin = copy.path if copy else None, self.origins.get(identity.id)
+        reference = Reference(name, identity, shelf, path, self.options.accept_games, origin)
         self.by_position[entry.position] = self.latest[identity.id] = reference
 
     def claims(self) -> Iterable[Claim]:
@@ -94,6 +132,7 @@ class Games(Examiner):
                 reference.claim_id,
                 f"{identity.id} (source {identity.sha256:.12}) is a game that the auditor knows.",
                 position,
+                rests_on=(reference.origin.base.claim_id,) if reference.origin else (),
                 finding=recomputed(reference.standing),
                 names=(identity.id,),
                 trusts=("the operator's own game",) if reference.foreign and reference.accept else (),

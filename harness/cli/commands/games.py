@@ -39,7 +39,7 @@ def games(games: Path, ledger: Path) -> Output:
     from harness.games.library import Library
     from harness.games.listing import list_games
 
-    library = Library(games)
+    library = Library(games, ledger)
     listed = list_games(library)
     rows = [(game.id, game.origin, game.status, len(game.baselines), f"{game.sha256:.12}") for game in listed]
     lines = list(table(("game", "origin", "status", "levels", "source"), rows))

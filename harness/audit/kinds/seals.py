@@ -1,0 +1,111 @@
+"""Claim kinds `seal` and `reveal`."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from harness.audit.case import Case, Examiner
+from harness.audit.kinds.games import Games, Origin, Reference
+from harness.audit.searching import base_of, priced, under_engine
+from harness.claims import Claim, Finding, recomputed
+from harness.games.sealed import Reveal, Seal, Sealing
+from harness.search.answers import read_answer, seal_claim_id, seal_statement
+from ledger.errors import Failure
+from ledger.packs import Shelf
+from ledger.receipts import Entry
+
+if TYPE_CHECKING:
+    from harness.search.sealed import Sealed
+
+
+@dataclass
+class SealReference:
+    """How a worker gets a sealed level. Rest each claim that uses it on `claim_id`."""
+
+    origin: Origin
+    position: int
+    revealed: int | None = None
+
+    @property
+    def claim_id(self) -> str:
+        return seal_claim_id(self.origin.seal.sealed)
+
+    @property
+    def base(self) -> Reference:
+        return self.origin.base
+
+    def load(self) -> "Sealed":
+        from harness.search.sealed import Sealed
+
+        return Sealed.read(self.origin.seal, self.origin.shelf.read)
+
+
+class Seals(Examiner):
+    tables = {"seals": Seal, "reveals": Reveal}
+    recorded_claims = ("SELECT receipt, 'seal', sealed, 'a level of ' || game || ' is sealed' FROM seals",)
+    may_be_secret = (Seal,)
+
+    def __init__(self, case: Case) -> None:
+        super().__init__(case)
+        self.by_id: dict[str, SealReference] = {}
+        self._settled: list[Claim] = []
+
+    def read(self, entry: Entry[Any], shelf: Shelf) -> None:
+        name = entry.receipt.sealed
+        kind, admit = ("seal", self._seal) if isinstance(entry.receipt, Seal) else ("reveal", self._reveal)
+        finding = recomputed(lambda: admit(entry))
+        if finding.check or kind == "reveal":
+            said = f"{name} is {'sealed' if kind == 'seal' else 'revealed'}."
+            self._settled.append(Claim(kind, f"{kind}:{name}@{entry.position}", said, entry.position, finding=finding))
+
+    def _seal(self, entry: Entry[Seal]) -> str:
+        games, name = self.case.find(Games), entry.receipt.sealed
+        base_of(self.case, entry.receipt.game)
+        if name in self.by_id:
+            Sealing.RECIPE.fail(f"Receipt {self.by_id[name].position} has sealed {name} already.")
+        self.by_id[name] = SealReference(games.origins[name], entry.position)
+        return ""
+
+    def _reveal(self, entry: Entry[Reveal]) -> str:
+        reference = self.by_id.get(entry.receipt.sealed)
+        if not reference or not reference.origin.seal.secret or reference.revealed:
+            Sealing.REVEAL.fail("It names no seal that is still secret.")
+        if entry.receipt.blobs != reference.origin.seal.blobs:
+            Sealing.REVEAL.fail(f"It is not the answer that receipt {reference.position} committed to.")
+        reference.revealed = entry.position
+        return f"It is the answer that receipt {reference.position} committed to."
+
+    def claims(self) -> Iterable[Claim]:
+        yield from self._settled
+        for name, reference in self.by_id.items():
+            origin, seal = reference.origin, reference.origin.seal
+            said = f"{name} is a level of {seal.game}, sealed one below its least cap."
+            claim = Claim("seal", reference.claim_id, said, reference.position, (origin.base.claim_id,), names=(name,))
+            try:
+                recipe, answer = origin.recipe(), read_answer(origin.shelf.read(seal.answer).partition(b"\n")[2])
+            except Failure as failure:
+                claim.finding = Finding.of(failure)
+            else:
+                claim.trusts = answer.trusts
+                if reference.revealed or not seal.secret:
+                    claim.statement = f"{name} is sealed. {seal_statement(recipe, answer)}"
+                    claim.details = {"id": name, "min_cap": answer.least, "route": answer.route, "states": seal.states}
+                claim.recompute = functools.partial(_check, reference, self.options.thorough)
+                priced(claim, seal.states, self.options.thorough)
+            yield claim
+
+    @classmethod
+    def secret(cls, receipt: Seal) -> bool:
+        return receipt.secret
+
+
+def _check(reference: SealReference, thorough: bool) -> str:
+    from harness.search.check import check_seal
+
+    reference.origin.load()
+    with under_engine(reference.origin.seal.engine):
+        return check_seal(reference.base.load(), reference.load(), thorough=thorough)
+
+
+EXAMINER = Seals

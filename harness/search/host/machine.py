@@ -1,0 +1,310 @@
+"""Makes every move from a snapshot, on one live game."""
+
+import ast
+import contextlib
+import gc
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import arcengine
+import arcengine.sprites
+from arcengine import ActionInput, GameAction
+from arcengine.base_game import MAX_FRAME_PER_ACTION
+
+from harness.games.arena_v1 import ACTIONS, Arena, locate
+from harness.search import terms
+from harness.search.host import budget, clicks, objects, shortcuts
+from harness.search.host.budget import CAP, COUNTER, Checks
+from harness.search.host.clicks import Pointer
+from harness.search.host.heap import Changes, Heap, changes_of, snapshot_of
+from harness.search.host.objects import Bag
+from harness.search.host.replayer import alike_moves
+from harness.search.host.restarts import Restarts
+from harness.search.host.stage import Edge, Sighting, Stage, frame_hash, grid_of, outcome_of
+from harness.search.terms import ALIVE, CLICKS, FAULT, FIRST_CLICK, LOSS, MOVE, BudgetDoubt, Doubt, Price
+
+_ENGINE = ("ARCBaseGame", "Camera", "Level", "Sprite", "ToggleableUserDisplay", "PlaceableArea", "ActionInput")
+_ENUMS = (GameAction, arcengine.GameState, arcengine.BlockingMode, arcengine.InteractionMode)
+_FEW_CLICKS = 24
+_new, _set = object.__new__, object.__setattr__
+
+Result = tuple[int, Changes | None, Price]
+
+
+def engine_roots() -> list[Any]:
+    members = [member for kind in _ENUMS for member in kind]
+    return [*objects.LIBRARY_TYPES, *(getattr(arcengine, name) for name in _ENGINE), *members]
+
+
+class _Undrawn(Arena):
+    def _enter(self, index: int) -> None:
+        with _undrawn(self.game):
+            super()._enter(index)
+
+    def restart(self, action: ActionInput) -> None:
+        with _undrawn(self.game):
+            super().restart(action)
+
+
+@contextlib.contextmanager
+def _undrawn(game: Any) -> Iterator[None]:
+    attributes = object.__getattribute__(game.camera, "__dict__")
+    attributes["render"] = lambda sprites: None
+    try:
+        yield
+    finally:
+        del attributes["render"]
+
+
+class Machine:
+    def __init__(self, stage: Stage) -> None:
+        self._stage, facts, fast = stage, stage.facts, stage.method == "fast"
+        self._priced = stage.costs == "counter"
+        self._skips_drawing = fast and facts.draws_purely and not facts.own_loop
+        self._gauge_off = [self._priced]
+        many_clicks = (stage.moves & CLICKS).bit_count() > _FEW_CLICKS
+        self._symbolic = fast and many_clicks and facts.reads_clicks and "type" not in facts.words
+        self._classes = (
+            [1 << bit for bit in terms.bits(stage.moves & ~CLICKS)] if self._symbolic else alike_moves(stage)
+        )
+        self._price = stage.price(MOVE)
+        self.arena = self._load(fast)
+        self._game = game = self.arena.game
+        self._fields = vars(game)
+        self._idle = {"_action": None, "_full_reset": False} | ({} if stage.counts_actions else {"_action_count": 1})
+        self._fields.update(self._idle)
+        self.used = self._take_counter() if self._priced else 0
+        roots = [game, self.arena.module, *stage.generators(), CAP, *engine_roots()]
+        self._heap = heap = Heap(roots, self.arena.module, game.current_level, facts)
+        self._restarts = Restarts(heap, facts.globals_used, {(heap.numbers[id(game)], name) for name in self._idle})
+        self.opening, self.layout = snapshot_of({}), terms.key_of(snapshot_of(heap.base)).hex()
+        self._opening_grids: dict[bytes, bytes] = {}
+        gc.freeze()
+
+    def _load(self, fast: bool) -> Arena:
+        stage, names = self._stage, {"__gauge_off__": self._gauge_off, **shortcuts.HOOKS}
+        vars(arcengine.sprites)["uuid"] = objects.Nameless
+        if fast:
+            shortcuts.speed_up_engine(stage.facts)
+        builtins = {"int", "max"} if self._priced else {"int"} if self._symbolic else set()
+        shortcuts.let_symbols_through(stage.nodes, stage.facts, builtins)
+        for node in stage.nodes:
+            if self._priced and isinstance(node, ast.FunctionDef) and node.name == stage.gauge:
+                node.body[:0] = ast.parse("if __gauge_off__[0]: return").body
+        setting = stage.setting | {"cap": CAP} if self._priced else stage.setting
+        return (_Undrawn if self._skips_drawing else Arena)(stage.tree, stage.source.class_name, setting, names)
+
+    def expand(self, snapshot: bytes) -> Iterator[Edge]:
+        heap, stage = self._heap, self._stage
+        heap.restore(before := changes_of(snapshot))
+        losses: list[tuple[int, int, Changes, int | None]] = []
+        for moves, bit, symbolic, (outcome, after, price) in self._every_move():
+            checks = Checks.made
+            if outcome == ALIVE:
+                yield MOVE, moves, snapshot if after is heap.changes else snapshot_of(after), price  # type: ignore[arg-type]
+            else:
+                yield MOVE, moves, outcome, price
+            if outcome == LOSS and after is not None:
+                losses.append((terms.LOSE_AND_RESTART, moves, after, price[0]))
+            for failing, check in enumerate(checks):
+                if not failing or check > max(checks[:failing]):
+                    losses.append((terms.OVERSPEND_AND_RESTART, moves, self._overspend(bit, symbolic, failing), None))
+                    if symbolic and moves & ~Pointer.alike:
+                        raise BudgetDoubt("what it does on losing depends on where the click was")
+        if stage.resets:
+            found = set()
+            for kind, moves, changes, most in [(terms.RESTART, 1, before, None), *losses]:
+                opening, used = self._restart(changes)
+                if (opening, used) not in found:
+                    found.add((opening, used))
+                    yield kind, moves, opening, (most, terms.FORGET, used) if self._priced else stage.price(kind)
+
+    def _every_move(self) -> Iterator[tuple[int, int, bool, Result]]:
+        for moves in self._classes:
+            yield moves, (bit := terms.lowest(moves)), False, self._try(bit, False)
+        left = self._stage.moves & CLICKS if self._symbolic else 0
+        while left:
+            Pointer.alike, bit = left, terms.lowest(left)
+            result, symbolic = self._try(bit, True), True
+            if result[0] == FAULT:  # The symbols may be to blame.
+                Pointer.alike, result, symbolic = 1 << bit, self._try(bit, False), False
+            if not (moves := Pointer.alike) >> bit & 1:
+                raise Doubt("a click is not like itself")
+            yield moves, bit, symbolic, result
+            left &= ~moves
+
+    def _try(self, bit: int, symbolic: bool, failing: int = -1) -> Result:
+        Bag.was_read = False
+        result = self._once(bit, symbolic, failing)
+        if Bag.was_read:
+            Bag.backwards = True
+            again = self._once(bit, symbolic, failing)
+            Bag.backwards = False
+            if again != result:
+                raise Doubt("a move depends on the order of a set")
+        return result
+
+    def _once(self, bit: int, symbolic: bool, failing: int, draw: bool = False) -> Result:
+        heap, price = self._heap, self._price
+        if self._priced:
+            Checks.made, Checks.failing = [], failing
+            holder, name = locate(self._game, self._stage.counter)
+            setattr(holder, name, COUNTER)
+        try:
+            self._perform(_action(bit, symbolic), draw)
+            outcome = outcome_of(self._game, self.arena.score)
+        except MemoryError:
+            raise
+        except Exception as error:
+            if self._priced and not symbolic:
+                raise BudgetDoubt(f"it raised {type(error).__name__}") from error
+            outcome = FAULT
+        if self._priced:
+            holder, name = locate(self._game, self._stage.counter)
+            price = budget.price_of(getattr(holder, name) if outcome == ALIVE else COUNTER)
+            setattr(holder, name, 0)
+        self._fields.update(self._idle)
+        after = heap.capture() if outcome == ALIVE or (outcome == LOSS and self._stage.resets) else None
+        if self._priced and outcome == ALIVE and not self._cap_stands():
+            raise BudgetDoubt("it changes its cap")
+        heap.undo()
+        return outcome, after, price
+
+    def _perform(self, action: ActionInput, draw: bool) -> None:
+        game, score = self._game, self.arena.score
+        if draw or not self._skips_drawing:
+            self.arena.frames = game.perform_action(action, raw=True).frame
+            return
+        game._full_reset = False
+        game._set_action(action)
+        for _ in range(MAX_FRAME_PER_ACTION + 1):
+            if game._next_level:
+                game._really_set_next_level()
+            else:
+                game.step()
+            if game._score > score or (game._action_complete and not game._next_level):
+                return
+        raise ValueError("Action took too many frames")
+
+    def _overspend(self, bit: int, symbolic: bool, failing: int) -> Changes:
+        outcome, after, _ = self._try(bit, symbolic, failing)
+        if outcome != LOSS or after is None:
+            raise BudgetDoubt("passing its cap does not always lose the game")
+        return after
+
+    def _cap_stands(self) -> bool:
+        path = self.arena.cap_path
+        return path.startswith("data.") or getattr(*locate(self._game, path)) is CAP
+
+    def _take_counter(self) -> int:
+        holder, name = locate(self._game, self._stage.counter)
+        if type(used := getattr(holder, name)) is not int:
+            raise BudgetDoubt("a new attempt does not set its counter to a whole number")
+        setattr(holder, name, 0)
+        return used
+
+    def _restart(self, changes: Changes) -> tuple[bytes, int]:
+        def reset() -> None:
+            if not self._stage.counts_actions:
+                self._game._action_count = 1
+            try:
+                self.arena.restart(_action(0, False))
+            except MemoryError:
+                raise
+            except Exception as error:
+                raise Doubt(f"its RESET raised {type(error).__name__}") from error
+
+        def tidy() -> Callable[[Changes], tuple[bytes, int]]:
+            if outcome_of(self._game, self.arena.score) != ALIVE or Bag.was_read:
+                raise Doubt("its RESET ends the level, or reads the order of a set")
+            used = self._take_counter() if self._priced else 0
+            self._fields.update(self._idle)
+            return lambda opening: (snapshot_of(opening), used)
+
+        if not (answer := self._restarts.known(changes)):
+            self._heap.restore(changes)
+            Checks.failing, Bag.was_read = -1, False
+            if self._priced:
+                setattr(*locate(self._game, self._stage.counter), COUNTER)
+            answer = self._restarts.find(reset, tidy)
+            self._heap.undo()
+        return answer  # type: ignore[no-any-return]
+
+    def probe(self, moves: list[str], cap: int | None) -> Sighting:
+        """Follow `moves` from snapshot to snapshot, as the search would, and look at the last one."""
+        changes: Changes = {}
+        used, outcomes = self.used, [ALIVE]
+        for bit in map(terms.bit_of, moves):
+            if not bit:
+                opening, used = self._restart(changes)
+                changes, outcome = changes_of(opening), ALIVE
+            elif (outcome := outcomes[-1]) == ALIVE:
+                self._heap.restore(changes)
+                outcome, after, price = self._try(bit, False)
+                if self._priced and cap is not None and not terms.allows(price, used, cap):
+                    failing = next(n for n, check in enumerate(Checks.made) if used + check > cap)
+                    outcome, after = LOSS, self._overspend(bit, False, failing)
+                changes, used = after or {}, terms.pay(price, used)
+            outcomes.append(outcome)
+            if outcome not in (ALIVE, LOSS):
+                break
+        if outcomes[-1] != ALIVE:
+            return Sighting(outcomes[1:])
+        self._heap.restore(changes)
+        if self._priced:
+            self._settle(used, cap)
+        state = self._stage.digest(self.arena)
+        self._fields["_action"] = _action(terms.bit_of(moves[-1]) if moves else 0, False)
+        frame = frame_hash(self.arena.draw()) if self._skips_drawing and moves else ""
+        self._heap.undo()
+        return Sighting(outcomes[1:], frame, state, terms.key_of(snapshot_of(changes)).hex())
+
+    def _settle(self, used: int, cap: int | None) -> None:
+        """Put numbers in place of the symbols."""
+        for holder in self._heap.dicts():
+            holder.update({key: cap for key, value in holder.items() if value is CAP})
+        setattr(*locate(self._game, self._stage.counter), used)
+        if self._stage.gauge:
+            self._gauge_off[0] = False
+            getattr(self._game, self._stage.gauge)()
+            self._gauge_off[0] = True
+
+    def show(self, snapshot: bytes, moves: list[str]) -> tuple[bytes | int, bytes]:
+        """Make a move, or a losing move and then RESET, with drawing on."""
+        changes, outcome = changes_of(snapshot), ALIVE
+        for bit in map(terms.bit_of, moves):
+            self._heap.restore(changes)
+            if bit:
+                outcome, after, _ = self._once(bit, False, -1, draw=True)
+                changes = after or {}
+            elif self._skips_drawing:
+                opening = self._restart(changes)[0]
+                return opening, self._drawn(opening)
+            else:
+                self.arena.restart(_action(0, False))
+                self._heap.undo()
+                outcome, changes = ALIVE, changes_of(self._restart(changes)[0])
+        return outcome or snapshot_of(changes), grid_of(self.arena.frames[-1])
+
+    def _drawn(self, opening: bytes) -> bytes:
+        if opening not in self._opening_grids:
+            self._heap.restore(changes_of(opening))
+            self._fields["_action"] = _action(0, False)
+            self._opening_grids[opening] = grid_of(self.arena.draw())
+            self._heap.undo()
+        return self._opening_grids[opening]
+
+
+def _action(bit: int, symbolic: bool) -> ActionInput:
+    """As `ActionInput(id=..., data=...)`, which takes longer than many games' moves."""
+    action = _new(ActionInput)
+    data: dict[str, Any] = {}
+    if bit >= FIRST_CLICK:
+        y, x = divmod(bit - FIRST_CLICK, 64)
+        Pointer.at = x, y
+        data = {"x": clicks.X, "y": clicks.Y} if symbolic else {"x": x, "y": y}
+    _set(action, "__dict__", {"id": ACTIONS[6 if data else bit], "data": data, "reasoning": None})
+    _set(action, "__pydantic_fields_set__", {"id", "data"})
+    _set(action, "__pydantic_extra__", None)
+    _set(action, "__pydantic_private__", None)
+    return action

@@ -1,0 +1,155 @@
+"""What a game's source allows the search to assume. Whatever is not recognised counts against the game."""
+
+import ast
+from dataclasses import dataclass
+from typing import Any
+
+from harness.search.host.drawing import draws_purely
+
+_MODULES = {
+    "__future__", "abc", "arcengine", "bisect", "collections", "copy", "dataclasses", "enum", "fractions", "functools",
+    "heapq", "itertools", "json", "math", "numpy", "operator", "random", "re", "string", "typing", "typing_extensions",
+}  # fmt: skip
+_OUTSIDE = {"time", "datetime", "os", "secrets", "uuid", "socket", "subprocess", "threading", "pathlib", "tempfile"}
+_GENERATORS = {"Random", "default_rng", "RandomState", "SeedSequence", "PCG64", "MT19937", "seed"}
+_INTROSPECTION = {
+    "id",
+    "hash",
+    "vars",
+    "dir",
+    "globals",
+    "locals",
+    "eval",
+    "exec",
+    "compile",
+    "__import__",
+    "memoryview",
+}
+_UNWATCHED = {"set_data", "action_data", "setflags", "flags", "ctypes", "f_back", "tb_frame", "as_strided", "seterr"}
+_HARMLESS_DUNDERS = {"__init__", "__name__", "__main__", "__post_init__", "__init_subclass__"}
+_ATTRIBUTE_HOOKS = {"__getattribute__", "__getattr__", "__setattr__", "__delattr__", "__del__"}
+_ENGINE_LOOP = {"perform_action", "_set_action", "is_action_complete"}
+_GEOMETRY = {"render", "width", "height", "x", "y", "is_collidable", "blocking", "tags", "layer", "pixels"}
+
+
+@dataclass(frozen=True)
+class Facts:
+    entropy: str
+    """What may make two plays of the same moves differ."""
+    obstacle: str
+    """Why snapshots may miss part of its state."""
+    words: frozenset[str]
+    """Every name, attribute and short string in it."""
+    globals_used: frozenset[str]
+    """The module variables that its functions name. Play cannot reach the others."""
+    deletes_attributes: bool
+    draws_purely: bool
+    own_loop: bool
+    """It replaces part of the engine's loop."""
+    own_geometry: bool
+    """It replaces part of how the engine measures sprites."""
+    rebinds: frozenset[str]
+
+    @property
+    def reads_clicks(self) -> bool:
+        return bool(self.obstacle) or not self.words.isdisjoint(("data", "getattr", "model_dump", "repr", "dict"))
+
+
+def nodes_of(tree: ast.AST) -> list[ast.AST]:
+    """Without the pictures, which are most of a game."""
+    nodes = [tree]
+    for node in nodes:
+        if not (isinstance(node, ast.List) and all(map(_is_number, node.elts))):
+            nodes += ast.iter_child_nodes(node)
+    return nodes
+
+
+def _is_number(node: Any) -> bool:
+    node = node.operand if type(node) is ast.UnaryOp else node
+    return type(node) is ast.Constant and type(node.value) is int
+
+
+def read(nodes: list[ast.AST]) -> Facts:
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+    functions = [node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda)]
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    reached = {node.attr for node in attributes} | texts
+    words = frozenset(reached | {node.id for node in names} | set(_imported(nodes)) | _modules(nodes))
+    stored = [node for node in attributes if not isinstance(node.ctx, ast.Load)]
+    defined = {node.name for node in functions if isinstance(node, ast.FunctionDef)}
+    rebinds = {node.id for node in names if not isinstance(node.ctx, ast.Load)} | defined
+    rebinds |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    inside = (node for function in functions for node in ast.walk(function))
+    return Facts(
+        entropy=_entropy(nodes, words),
+        obstacle=_obstacle(nodes, reached, stored, defined),
+        words=words,
+        globals_used=frozenset(node.id for node in inside if isinstance(node, ast.Name)),
+        deletes_attributes="delattr" in words or any(isinstance(node.ctx, ast.Del) for node in stored),
+        draws_purely=draws_purely(nodes, words),
+        own_loop=not _ENGINE_LOOP.isdisjoint(defined | words),
+        own_geometry=any(map(_replaces_geometry, nodes)) or any(_root(node) == "Sprite" for node in stored),
+        rebinds=frozenset(rebinds),
+    )
+
+
+def _modules(nodes: list[ast.AST]) -> set[str]:
+    found = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    found += [node.module or "." for node in nodes if isinstance(node, ast.ImportFrom)]
+    return {name.partition(".")[0] for name in found}
+
+
+def _imported(nodes: list[ast.AST]) -> dict[str, str]:
+    """Each imported name, and what the game calls it."""
+    aliases = (alias for node in nodes if isinstance(node, ast.Import | ast.ImportFrom) for alias in node.names)
+    return {part: alias.asname or alias.name.partition(".")[0] for alias in aliases for part in alias.name.split(".")}
+
+
+def _entropy(nodes: list[ast.AST], words: frozenset[str]) -> str:
+    if outside := _modules(nodes) & _OUTSIDE:
+        return f"it imports {min(outside)}"
+    for node in nodes:
+        if isinstance(node, ast.Call) and not node.keywords:
+            name = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
+            unseeded = all(isinstance(value, ast.Constant) and value.value is None for value in node.args)
+            if name == "SystemRandom" or (name in _GENERATORS and unseeded and "random" in words):
+                return f"line {node.lineno} calls {name} with no seed"
+            if isinstance(node.func, ast.Name) and name in ("open", "input"):
+                return f"line {node.lineno} calls {name}"
+    return ""
+
+
+def _obstacle(nodes: list[ast.AST], reached: set[str], stored: list[ast.Attribute], defined: set[str]) -> str:
+    if unknown := _modules(nodes) - _MODULES:
+        return f"it imports {min(unknown)}"
+    dunders = {word for word in reached if word.startswith("__") and word.endswith("__")} - _HARMLESS_DUNDERS
+    if used := dunders | (reached & _UNWATCHED) | (defined & _ATTRIBUTE_HOOKS):
+        return f"it uses {min(used):.40}"
+    imported = set(_imported(nodes).values())
+    for node in stored:
+        if _root(node) in imported or node.attr in ("shape", "dtype", "strides"):
+            return f"line {node.lineno} assigns to {ast.unparse(node):.40}"
+    for call in nodes:
+        if isinstance(call, ast.Call):
+            for part in (call.func, *(keyword.value for keyword in call.keywords if keyword.arg == "key")):
+                if isinstance(part, ast.Name) and part.id in _INTROSPECTION:
+                    return f"line {call.lineno} uses {part.id}()"
+            if getattr(call.func, "id", "") == "map" and getattr(next(iter(call.args), 0), "id", "") in _INTROSPECTION:
+                return f"line {call.lineno} looks at objects' addresses"
+    return ""
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _replaces_geometry(node: ast.AST) -> bool:
+    if not isinstance(node, ast.ClassDef) or all(_root(base) in _PLAIN_BASES for base in node.bases):
+        return False
+    return any(isinstance(part, ast.FunctionDef) and part.name in _GEOMETRY for part in node.body)
+
+
+_PLAIN_BASES = {"Camera", "RenderableUserDisplay", "ToggleableUserDisplay", "ARCBaseGame", "ABC", "Enum", "NamedTuple"}

@@ -1,0 +1,13 @@
+answer-changed-after-commitment: rejected (reveal)
+bound-one-too-high: rejected (search-bound)
+bound-one-too-low: rejected (search-route)
+dropped-action: rejected (search-edge)
+dropped-opening: rejected (search-edge)
+easier-sealed-game: rejected (sealed-recipe)
+hidden-winning-edge: rejected (search-edge)
+inflated-state-count: rejected (state-count)
+pruned-edge: rejected (search-edge)
+repeated-state: rejected (state-count)
+reset-left-out: rejected (search-scope)
+seals: holds
+swapped-graph: rejected (search-format)
