@@ -86,7 +86,7 @@ def _read(path: Path, game: str | None, found: Found) -> bool:
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"Cannot read {path}: {error}{'.' * (not str(error).endswith('?'))}") from error
+        raise BadInput(f"Cannot read {path}: {error}.") from error
     return bool(recordings)
 
 

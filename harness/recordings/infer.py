@@ -1,10 +1,14 @@
 """Finds moves that give the frames of a recording that lost its own. What it finds counts only once it is replayed."""
 
+import functools
 import heapq
 import itertools
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from harness.games.host.client import Connection, HostLimits, connect
 from harness.games.identity import Game
@@ -12,7 +16,7 @@ from harness.games.moves import CLICK, MOVE_PATTERN, RESET, Move, make_move, mov
 from harness.games.player import Player
 from harness.games.verdict import Mode, Reply, Step, View, classify
 from harness.progress import Progress, silent
-from harness.recordings.model import Recording, Row, digest
+from harness.recordings.model import Pictured, Recording, Row, digest
 from harness.recordings.replay import mismatch
 from ledger.errors import CannotCheck
 
@@ -20,15 +24,30 @@ PATIENCE = 5000
 """How many tries in a row may fail to explain one more frame."""
 
 _KEYS = [make_move(action) for action in (1, 2, 3, 4, 5, 7)]
-_FIRST_CLICKS, _MOST_AT_ONCE = 8, 128
+_FIRST_CLICKS, _SUGGESTED_FIRST, _MOST_AT_ONCE = 8, 24, 128
+_REACH = 8
 # In tries: how far one more frame puts a route ahead, and how far each earlier fit for that frame sets it back.
 _AHEAD, _BEHIND = 256, 128
 
 
-def _coarse_to_fine() -> list[Move]:
-    """Every click, in an order that meets large things early."""
+@functools.cache
+def _coarse_to_fine() -> list[int]:
+    """Every cell, in an order that meets large things early."""
     lattices = (itertools.product(range(gap // 2, 64, gap), repeat=2) for gap in (16, 8, 4, 2, 1))
-    return list(dict.fromkeys(make_move(CLICK, x, y) for lattice in lattices for x, y in lattice))
+    return list(dict.fromkeys(64 * y + x for lattice in lattices for x, y in lattice))
+
+
+def _clicks(before: bytes, picture: bytes | None) -> Iterator[Move]:
+    """Every click. Those on cells that changed come first, then the others by their distance from such a cell."""
+    grids = np.frombuffer(zlib.decompress(picture) if picture else before, np.int8).reshape(-1, 64, 64)
+    near = (grids != np.frombuffer(before, np.int8).reshape(64, 64)).any(axis=0)
+    nearness = near.astype(int)
+    for _ in range(_REACH):
+        near = np.lib.stride_tricks.sliding_window_view(np.pad(near, 1), (3, 3)).any(axis=(2, 3))
+        nearness += near
+    cells = np.array(_coarse_to_fine())
+    for cell in cells[np.argsort(-nearness.ravel()[cells], kind="stable")].astype(np.int16):
+        yield make_move(CLICK, int(cell) % 64, int(cell) // 64)
 
 
 @dataclass(frozen=True)
@@ -115,7 +134,8 @@ def infer(
         raise CannotCheck("It has neither the moves nor the frames from which to infer them.")
     with Player(game, 0, limits) as player:
         best = _Route(player.view)
-    prober, order, clicks = _Prober(game, mode, limits), itertools.count(), _coarse_to_fine()
+    prober, order = _Prober(game, mode, limits), itertools.count()
+    pictures = recording.pictures if isinstance(recording, Pictured) else {}
     queue = [(0, next(order), best)]
     try:
         while queue and best.depth < len(rows):
@@ -125,7 +145,7 @@ def infer(
                     f"{recording.place(rows[best.depth].at)}. That does not show that there are none."
                 )
             route = heapq.heappop(queue)[2]
-            for again in _extend(route, rows[route.depth], prober, clicks):
+            for again in _extend(route, rows[route.depth], prober, pictures):
                 heapq.heappush(queue, (again.tried + _BEHIND * again.rank - _AHEAD * again.depth, next(order), again))
                 if again.depth > best.depth:
                     best, prober.cost = again, 0
@@ -135,10 +155,10 @@ def infer(
     return [guess for row, guess in zip(rows, best.since(None), strict=False) if row.move is None]
 
 
-def _extend(route: _Route, row: Row, prober: _Prober, clicks: list[Move]) -> Iterator[_Route]:
+def _extend(route: _Route, row: Row, prober: _Prober, pictures: dict[int, bytes]) -> Iterator[_Route]:
     """Try some more moves. Yield the longer routes that fit, and `route` itself if it has moves left to try."""
     if route.untried is None:
-        moves, route.untried = _candidates(route, row, prober, clicks)
+        moves, route.untried = _candidates(route, row, prober, pictures)
     else:
         moves = list(itertools.islice(route.untried, min(route.tried, _MOST_AT_ONCE)))
     if not moves:
@@ -154,7 +174,9 @@ def _extend(route: _Route, row: Row, prober: _Prober, clicks: list[Move]) -> Ite
         yield route
 
 
-def _candidates(route: _Route, row: Row, prober: _Prober, clicks: list[Move]) -> tuple[list[Move], Iterator[Move]]:
+def _candidates(
+    route: _Route, row: Row, prober: _Prober, pictures: dict[int, bytes]
+) -> tuple[list[Move], Iterator[Move]]:
     """The moves to try first, the likeliest in front, and the rest. RESET is last, since it may be free of charge."""
     if row.move:
         return [row.move] if re.match(MOVE_PATTERN, row.move) else [], iter(())
@@ -163,7 +185,8 @@ def _candidates(route: _Route, row: Row, prober: _Prober, clicks: list[Move]) ->
     offered = [move for move in _KEYS if move_parts(move)[0] in route.view.available]
     others = [move for move in _KEYS if move not in offered]
     if CLICK not in route.view.available:
-        return [*offered, *others, clicks[0], RESET], iter(())
-    suggested = dict.fromkeys(prober.suggestions(route))
+        return [*offered, *others, make_move(CLICK, 8, 8), RESET], iter(())
+    suggested = dict.fromkeys(prober.suggestions(route)[:_SUGGESTED_FIRST])
+    clicks = _clicks(route.view.grid, pictures.get(row.at))
     rest = itertools.chain(suggested, (move for move in clicks if move not in suggested))
     return [*offered, *itertools.islice(rest, _FIRST_CLICKS), *others, RESET], rest

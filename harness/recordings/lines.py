@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, TextIO
 import jsonlines
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from harness.games.moves import RESET
 from harness.recordings.model import (
@@ -18,6 +19,7 @@ from harness.recordings.model import (
     MAX_TEXT,
     NO_FRAME,
     Dialect,
+    Pictured,
     Recording,
     Row,
     digest,
@@ -83,6 +85,7 @@ class _Instance:
     """The lines that are flagged as one."""
     blank: bool = True
     """So far each `action_input` is the default one, which the official agents write whatever the move was."""
+    pictures: dict[int, bytes] = field(default_factory=dict)
     ending: Row | None = None
 
     def add(self, row: Row) -> None:
@@ -107,7 +110,8 @@ class _Instance:
         if opening and opening.at in self.full_resets:  # Some servers never set the flag; this one does.
             rows = [replace(r, same_play=r.move == RESET and r.at not in self.full_resets) for r in rows]
         moves = tuple(rows[1:] if opening else rows)
-        return Recording(dialect=self.dialect, game=game, guid=guid, opening=opening, rows=moves, ending=self.ending)
+        made = Recording(dialect=self.dialect, game=game, guid=guid, opening=opening, rows=moves, ending=self.ending)
+        return Pictured(**asdict(made), pictures=self.pictures) if made.lost else made
 
 
 class _Reading:
@@ -153,6 +157,8 @@ class _Reading:
             grids = [grid_bytes(grid) for grid in frame.frame]
             animation = digest(b"".join(grids)) if grids[1:] else None
             row = replace(row, frame=digest(grids[-1]) if grids else NO_FRAME, animation=animation)
+            if grids and instance.blank:
+                instance.pictures[self.at] = zlib.compress(grids[0] + grids[-1], 1)
         instance.add(row)
 
     def _cards(self, cards: dict[str, _Card]) -> None:
@@ -187,7 +193,7 @@ def read_lines(path: Path, game: str | None) -> list[Recording]:
         except UnicodeDecodeError as error:
             raise ValueError("it is not UTF-8 text. Save it as UTF-8") from error
         except jsonlines.InvalidLineError as error:
-            raise ValueError(f"line {reading.at} is not one whole JSON value. Was the file cut short?") from error
+            raise ValueError(f"line {reading.at} is not one whole JSON value, as each line must be") from error
         except (ValueError, RecursionError) as error:
             raise ValueError(f"line {reading.at}: {error}") from error
     return [instance.recording(*key) for key, instance in reading.instances.items()]

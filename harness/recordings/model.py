@@ -64,11 +64,19 @@ class Recording(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, o
         return f"{'step' if self.dialect in _STEP_DIALECTS else 'line'} {at}"
 
     def encode(self) -> bytes:
-        return msgspec.json.encode(self)
+        return msgspec.json.encode(Recording(**{name: getattr(self, name) for name in Recording.__struct_fields__}))
 
     def validated(self) -> "Recording":
         """So that nothing is stored which an audit could not read."""
-        return msgspec.convert(msgspec.to_builtins(self), Recording)
+        msgspec.json.decode(self.encode(), type=Recording)
+        return self
+
+
+class Pictured(Recording, frozen=True, kw_only=True):
+    """A recording that lost its moves, with what suggests where it clicked. The pictures are never stored."""
+
+    pictures: dict[int, bytes]
+    """For each line, the first and the last grid, compressed with zlib."""
 
 
 def digest(grids: bytes) -> str:

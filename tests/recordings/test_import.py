@@ -34,6 +34,19 @@ class Step(ARCBaseGame):
         self.complete_action()
 """
 
+DOTS = """
+from arcengine import ARCBaseGame, Camera, Level, Sprite
+
+class Dots(ARCBaseGame):
+    def __init__(self):
+        super().__init__("dots", [Level()], Camera(), available_actions=[6])
+
+    def step(self):
+        if self.action.id.value == 6:
+            self.current_level.add_sprite(Sprite([[9]], x=self.action.data["x"], y=self.action.data["y"]))
+        self.complete_action()
+"""
+
 
 def own_game(book, moves, shown="self.secret", flash="7"):
     book.add_game("step", STEPS.format(shown=shown, flash=flash), (5, 5))
@@ -237,3 +250,12 @@ def test_an_export_marks_the_moves_that_lead_to_a_banked_state(book, tmp_path):
     rows = [json.loads(line)["data"] for line in written.path.read_text().splitlines()]
     assert [bool(row["action_input"]["reasoning"]) for row in rows] == [False, *[True] * 7, False, False]
     assert only_play(book, written.path).verdict == "holds"
+
+
+def test_a_click_on_one_exact_cell_is_found_from_what_changed(book, tmp_path, monkeypatch):
+    monkeypatch.setattr(infer, "PATIENCE", 40)
+    book.add_game("dots", DOTS)
+    moves = ["ACTION6 61 3", "ACTION6 17 45"]
+    rows = without_moves(toolkit("dots", moves, library=book.workspace.library()))
+    assert [guess.move for guess in only_play(book, save(tmp_path / "play.jsonl", rows)).inferred] == moves
+    assert book.audit(games=book.workspace.games).verdict == "holds"
