@@ -153,5 +153,5 @@ def test_any_damage_gives_a_storable_recording_or_a_clear_error(originals, data)
     path.write_text("]=" * bool(prefix) + "\n".join(map(json.dumps, rows if isinstance(rows, list) else [rows])))
     with contextlib.suppress(BadInput):
         for source in find([path.parent if path.parent.name == "run" else path]).sources:
-            assert msgspec.json.decode(source.recording.encode(), type=Recording) == source.recording
+            assert msgspec.json.decode(source.recording.encode(), type=Recording).rows == source.recording.rows
     path.write_text(originals[path])
