@@ -22,6 +22,7 @@ class Study:
     """What is registered under this kind. All kinds share one set of names."""
     run: Callable[[Workspace, str, bool, Progress], Any]
     """Takes the name, and whether to resume. The result has `outcome`."""
+    dry_run: Callable[[Workspace, str, bool], Any] | None = None
 
 
 @functools.cache
