@@ -25,10 +25,6 @@ _SCRIPTS = (".py", ".sh", ".js", ".mjs")
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
-class AgentFailed(Exception):
-    pass
-
-
 @dataclass(frozen=True)
 class _Prepared:
     root: Path
@@ -81,7 +77,7 @@ class Command(Served, frozen=True, kw_only=True):
             raise OutOfTime
         if status and not (server.desk.finished and server.desk.refusals):
             last = printed.tail.decode(errors="replace").strip().rpartition("\n")[2]
-            raise AgentFailed(f"{self.command[0]} exited with status {status}. {last}")
+            raise ChildProcessError(f"{self.command[0]} exited with status {status}. {last}")
 
     def _prepare(self, materials: Materials) -> _Prepared:
         assert materials.repository

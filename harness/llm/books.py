@@ -22,6 +22,7 @@ class Balance:
     nanousd: int = 0
     """With the whole reservation of each attempt that has no result, and with the accounts that share this one."""
     pending: dict[int, Attempt] = field(default_factory=dict)
+    shared_by: list[str] = field(default_factory=list)
 
     @property
     def terms(self) -> Account:
@@ -44,6 +45,7 @@ class Books:
 
     def __init__(self) -> None:
         self.accounts: dict[str, Balance] = {}
+        self._owners: dict[str, list[Balance]] = {}
 
     def balance(self, account: str) -> Balance:
         if account not in self.accounts:
@@ -51,7 +53,7 @@ class Books:
         return self.accounts[account]
 
     def owned_by(self, owner: str) -> list[Balance]:
-        return [balance for balance in self.accounts.values() if balance.terms.owner == owner]
+        return self._owners.get(owner, [])
 
     def admit(self, receipt: Account | Attempt | Result) -> None:
         match receipt:
@@ -78,7 +80,10 @@ class Books:
     def add(self, entry: Entry[Any]) -> None:
         receipt = entry.receipt
         if isinstance(receipt, Account):
-            self.accounts.setdefault(entry.id, Balance(entry, self.accounts.get(receipt.pool or "")))
+            opened = Balance(entry, self.accounts.get(receipt.pool or ""))
+            self._owners.setdefault(receipt.owner, []).append(self.accounts.setdefault(entry.id, opened))
+            if opened.pool:
+                opened.pool.shared_by.append(entry.id)
             return
         if not (balance := self.accounts.get(receipt.account)):
             return

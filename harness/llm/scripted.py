@@ -41,7 +41,9 @@ class ScriptedModel:
 
     key = "scripted-key-0123456789"
 
-    def __init__(self, script: Script = lambda _: Say()) -> None:
+    def __init__(self, script: Script = lambda _: Say(), *, keep: bool = True) -> None:
+        """Without `keep`, `requests` has an empty object for each."""
+        self._keep = keep
         self._script = script if callable(script) else iter(script)
         self.requests: list[Json] = []
         self.headers: list[dict[str, str]] = []
@@ -80,7 +82,7 @@ class ScriptedModel:
 
     def answer(self, path: str, request: Json, headers: dict[str, str]) -> tuple[int, Say | Fail]:
         with self._lock:
-            self.requests.append(request)
+            self.requests.append(request if self._keep else {})
             self.headers.append(headers)
             if objection := self.objection(path, request):
                 return len(self.requests), Fail(400, objection)

@@ -7,6 +7,7 @@ from typing import ClassVar, Protocol
 
 from msgspec import Struct
 
+from harness.games.identity import Game
 from harness.games.moves import Move
 from harness.games.verdict import Step, View
 from harness.llm.meter import Meter
@@ -36,6 +37,9 @@ class Table(Protocol):
 
     def moves_made(self, game: str) -> int:
         """Counted or not, and before a resume too."""
+
+    def position(self, game: str) -> tuple[Game, int, list[Move]]:
+        """For a clone: the game, its seed, and each move that the engine has acted on since its opening RESET."""
 
     def record(self, *receipts: RunReceipt) -> None:
         """Add receipts of the agent kind's own to the run."""
@@ -82,6 +86,11 @@ class Agent(Struct, frozen=True):
     @property
     def unconfined(self) -> bool:
         """Whether it could reach a model other than through the run's meter."""
+        return False
+
+    @property
+    def clones(self) -> bool:
+        """Whether it may try moves on a copy of the game."""
         return False
 
     def models(self) -> Sequence[str]:

@@ -13,7 +13,7 @@ from harness.llm.receipts import NANOUSD, dollars
 from harness.runs.outcome import decide
 from harness.runs.receipts import End, Name
 from harness.runs.registry import Registered
-from harness.runs.terms import convert, nanousd, parse_table
+from harness.runs.terms import MAX_FILE_BYTES, convert, nanousd, parse_table
 from ledger.errors import BadInput
 
 VARIABLES = ("runs", "hits", "falsified", "levels_completed", "actions", "games_won", "score", "usd")
@@ -44,6 +44,8 @@ class CampaignTerms(Struct, frozen=True, kw_only=True):
 
 
 def parse_campaign(source: bytes, name: object) -> CampaignTerms:
+    if len(source) > MAX_FILE_BYTES:
+        raise BadInput(f"{name} is larger than {MAX_FILE_BYTES} bytes.")
     table = parse_table(source, name)
     try:
         terms = convert(table, CampaignTerms)

@@ -35,6 +35,7 @@ def stated_terms(plan: Plan) -> dict[str, object]:
         "budget_nanousd": terms.budget.nanousd,
         "lanes": tuple(Lane(lane.name, lane.key.strip() or None) for lane in terms.review),
         "unconfined": plan.agent.unconfined,
+        "clones": plan.agent.clones,
         "hosted": terms.hosted,
     }
 

@@ -3,6 +3,8 @@
 A finding undoes its lane's pass. The lane can pass again once each of its findings is accepted or rebutted.
 """
 
+from collections import Counter, defaultdict
+
 from harness.runs.checks import Rule
 from harness.runs.receipts import Lane, Objection, Registration, Resolution, Review
 from harness.text import suggestion
@@ -22,14 +24,16 @@ class Reviews:
         self.failures = 0
         self.findings: list[Entry[Objection]] = []
         self.resolutions: dict[int, Resolution] = {}
+        self._raised: Counter[str] = Counter()
+        self._open: defaultdict[str, set[int]] = defaultdict(set)
 
     def statement(self, lane: str) -> str:
         """What a reviewer signs. It counts the lane's findings, so an approval from before one is of no use."""
-        manifest, findings = self.terms.manifest.removeprefix(BLOB_PREFIX), len(self._findings_of(lane))
+        manifest, findings = self.terms.manifest.removeprefix(BLOB_PREFIX), self._raised[lane]
         return f"{STATEMENT_PREFIX}{self.terms.name}:{lane}:{self.terms.commit}:{manifest}:{findings}"
 
     def open_findings(self, lane: str) -> list[int]:
-        return [number for number in self._findings_of(lane) if number not in self.resolutions]
+        return sorted(self._open[lane])
 
     def check_passed(self) -> None:
         if waiting := [name for name in self.lanes if name not in self.passed]:
@@ -57,8 +61,8 @@ class Reviews:
             Rule.REVIEW.fail(f"It calls itself finding {receipt.number}, where {len(self.findings) + 1} is next.")
 
     def _admit_review(self, review: Review, lane: Lane) -> None:
-        if review.passed and (waiting := self.open_findings(lane.name)):
-            Rule.REVIEW.fail(f"{lane.name} cannot pass until finding {waiting[0]} is accepted or rebutted.")
+        if review.passed and (waiting := self._open[lane.name]):
+            Rule.REVIEW.fail(f"{lane.name} cannot pass until finding {min(waiting)} is accepted or rebutted.")
         if not lane.key:
             if review.signature or not review.output:
                 Rule.REVIEW.fail(f"{lane.name} is passed by its command's output, not by a signature.")
@@ -71,14 +75,15 @@ class Reviews:
         position, line, receipt = entry
         if isinstance(receipt, Resolution):
             self.resolutions[receipt.number] = receipt
+            for waiting in self._open.values():
+                waiting.discard(receipt.number)
         elif isinstance(receipt, Objection):
             self.findings.append(Entry(position, line, receipt))
+            self._raised[receipt.lane] += 1
+            self._open[receipt.lane].add(receipt.number)
             self.passed.discard(receipt.lane)
         elif receipt.passed:
             self.passed.add(receipt.lane)
         else:
             self.failures += 1
             self.passed.discard(receipt.lane)
-
-    def _findings_of(self, lane: str) -> list[int]:
-        return [finding.receipt.number for finding in self.findings if finding.receipt.lane == lane]

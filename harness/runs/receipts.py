@@ -77,6 +77,7 @@ class Registration(Receipt, tag="registration/1", kw_only=True):
     lanes: Annotated[tuple[Lane, ...], Meta(max_length=32)] = ()
     unconfined: bool = False
     """The agent may reach the network or the operator's files, and so a model that is not metered."""
+    clones: bool = False
     hosted: bool = False
     rehearses: Digest | None = None
 

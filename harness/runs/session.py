@@ -80,6 +80,13 @@ class Session:
         with self._lock:
             return self._player(self._known(game)).view
 
+    def position(self, game: str) -> tuple[Game, int, list[Move]]:
+        with self._lock:
+            self._player(game := self._known(game))
+            banked = [move for bank in self._origin if bank.game.id == game for move in bank.moves]
+            made = [action.move for _, action in self.past_actions(game) if action.effect.reached_game]
+            return self._games[game], self.state.games[game].seed, banked + made
+
     def past_actions(self, game: str) -> Iterator[tuple[int, Action]]:
         """Read from the log, with their positions."""
         with self._lock:

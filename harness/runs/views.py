@@ -118,6 +118,7 @@ def _caveats(run: Run) -> tuple[str, ...]:
         "a rehearsal, which is not counted": terms.rehearses,
         "the operator started the agent, outside the sandbox": run.external,
         "the agent had the network or no sandbox": terms.unconfined and not run.external,
+        "the agent could use a clone of the game, so its score is not comparable with a blind one": terms.clones,
         "played on a hosted service": terms.hosted,
     }
     return tuple(caveat for caveat, applies in found.items() if applies)

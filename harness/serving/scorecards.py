@@ -19,6 +19,7 @@ class Play:
     resets: int = 0
     state: State = "NOT_FINISHED"
     """As in the toolkit, a play that was lost stays so until it is won."""
+    after_reset: bool = True
     marks: list[tuple[int, int]] = field(default_factory=list)
     """Each level reached, with the actions up to there."""
 
@@ -31,7 +32,9 @@ def count(plays: list[Play], move: Move, effect: Effect, state: State, levels: i
     if effect is Effect.RESTARTED:
         plays.append(Play())
     elif effect.counted:
-        play.actions, play.resets = play.actions + 1, play.resets + (move == RESET)
+        # The toolkit counts a held RESET as the move before it, whose reply it repeats.
+        play.after_reset = play.after_reset if effect is Effect.HELD else move == RESET
+        play.actions, play.resets = play.actions + 1, play.resets + play.after_reset
         play.state = state if state in ("WIN", "GAME_OVER") else play.state
         if levels != play.levels:
             play.levels = levels

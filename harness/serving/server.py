@@ -138,7 +138,7 @@ def _arc(answer: Callable[..., object]) -> Handler:
 
     async def handle(request: web.Request) -> web.Response:
         try:
-            return _json(200, answer(await _body(request), **request.match_info))
+            return _json(200, answer(await _body(request) if request.method == "POST" else {}, **request.match_info))
         except Denied as denial:
             return _json(denial.status, denial.body)
         except Failure:  # Its text may name the game, or hold the game's own words.

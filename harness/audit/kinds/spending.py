@@ -53,7 +53,7 @@ class Spending(Examiner):
         terms, transcript = balance.terms, self.transcripts[account]
         results = [result for _, result, _ in transcript.results.values()]
         unknown = len(balance.pending) + sum(result.outcome == "unknown" for result in results)
-        sharing = [other for other, shared in self.books.accounts.items() if shared.pool is balance]
+        sharing = balance.shared_by
         spent = f"{dollars(balance.nanousd)} of a {dollars(terms.cap_nanousd)} cap"
         made = (
             f"{counted(len(balance.calls), 'call')}, {counted(balance.attempts, 'attempt')}, {unknown} of unknown cost"
