@@ -1,0 +1,131 @@
+"""Refuses a target that cannot be met, a falsifier that can never fire, and a pair that can both hold."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from harness.expr import exact
+from harness.expr.tree import Node, apply, variables
+from harness.games.catalogue import catalogue
+from harness.games.player import Player
+from harness.runs.outcome import VARIABLES, parse_condition
+from harness.runs.receipts import NANOUSD
+from harness.runs.register import Proposal
+from harness.text import counted
+from ledger.errors import Refused
+
+if TYPE_CHECKING:
+    from harness.guards._outcomes import Outcomes
+
+Values = Mapping[str, int | Fraction]
+_COUNTS = ("levels_completed", "games_won")
+_SECONDS, _MAX_COUNTS = 10, 20_000
+
+
+class _Undecided(Exception):
+    pass
+
+
+def _check(proposal: Proposal) -> Iterator[str]:
+    terms, outcomes = proposal.plan.terms, _outcomes_of(proposal)
+    target, falsifier = (apply("holds", parse_condition(text)) for text in (terms.target, terms.falsifier))
+    used = variables(target) | variables(falsifier)
+    scope = f"{counted(len(proposal.games), 'game')} and {counted(outcomes.budget, 'action')} for each"
+
+    def shown(values: Values) -> str:
+        return ", ".join(f"{name} = {_number(values[name])}" for name in VARIABLES if name in used) or "any run"
+
+    for condition, fault in ((target, "target {} cannot be met"), (falsifier, "falsifier {} can never fire")):
+        fault = fault.format(repr(terms.target if condition is target else terms.falsifier))
+        try:
+            if _find(outcomes, condition) is None:
+                raise Refused(f"The {fault} with {scope}. {_ranges(outcomes)}")
+        except _Undecided:
+            yield f"It could not be ruled out that the {fault}."
+    try:
+        if (both := _find(outcomes, apply("and", target, falsifier))) is not None:
+            raise Refused(
+                f"The target {terms.target!r} and the falsifier {terms.falsifier!r} both hold for {shown(both)}, "
+                f"which is within {scope}. Narrow one of them."
+            )
+    except _Undecided:
+        yield "It could not be ruled out that target and falsifier both hold. Such a run would count as falsified."
+    try:
+        if (neither := _find(outcomes, apply("not", apply("or", target, falsifier)))) is not None:
+            yield f"Neither target nor falsifier holds for {shown(neither)}. Such a run is inconclusive."
+    except _Undecided:
+        yield "It could not be ruled out that a run meets neither target nor falsifier, and is inconclusive."
+
+
+def _outcomes_of(proposal: Proposal) -> "Outcomes":
+    from harness.guards._outcomes import Course, Outcomes
+
+    courses, terms = [], proposal.plan.terms
+    for game in proposal.games:
+        levels = len(game.identity.baselines)
+        if game.identity not in catalogue():  # Anyone else's baselines need not be one for each level.
+            with Player(game) as player:
+                levels = player.view.win_levels
+        start = next((state.levels for state in proposal.origin[-1:] if state.game == game.identity), 0)
+        courses.append(Course(max(levels, start + 1), game.identity.baselines, start))
+    return Outcomes(courses, terms.budget.actions, terms.budget.nanousd, terms.mode == "practice")
+
+
+def _find(outcomes: "Outcomes", condition: Node) -> Values | None:
+    """The summary of a run that meets the condition, or None if it is proved that no run does."""
+    met, used = exact.prepare(condition, exact.Meter(10**8)), variables(condition)
+    try:
+        if used <= set(_COUNTS) and len(counts := list(outcomes.counts())) <= _MAX_COUNTS:
+            return next(filter(met, (dict(zip(_COUNTS, pair, strict=True)) for pair in counts)), None)
+        if found := next(filter(met, map(asdict, outcomes.extremes())), None):
+            return found
+        if (solved := _solve(outcomes, condition)) is None or met(solved):
+            return solved
+    except exact.Incomputable:
+        pass
+    raise _Undecided
+
+
+def _solve(outcomes: "Outcomes", condition: Node) -> Values | None:
+    from harness.refute.cases import Effort
+    from harness.refute.evidence import Empty, Found, Search, Stuck
+    from harness.refute.smt import Inexpressible
+    from harness.refute.solver import Question, library
+
+    effort = Effort(seconds=_SECONDS)
+
+    def ask(exactly: bool) -> Search:
+        try:
+            return Question(outcomes.goal([condition], scored="score" in variables(condition), exact=exactly)).ask(
+                effort.work * 5
+            )
+        except Inexpressible as error:
+            return Stuck("unsupported", str(error))
+
+    def both_ways() -> Search:
+        if isinstance(possible := ask(False), Empty) or isinstance(possible := ask(True), Found):
+            return possible
+        return Stuck("undecidable", "No run is known.")
+
+    library()
+    if isinstance(found := effort.apart(both_ways, 1), Stuck):
+        raise _Undecided
+    return asdict(outcomes.run_of(found.point)) if isinstance(found, Found) else None
+
+
+def _ranges(outcomes: "Outcomes") -> str:
+
+    actions = outcomes.budget * len(outcomes.courses)
+    most = asdict(outcomes.extremes()[-1]) | {"actions": actions, "resets": actions}
+    most["usd"] = Fraction(outcomes.nanousd, NANOUSD)
+    limits = ", ".join(f"{name} = {_number(value)}" for name, value in most.items())
+    return f"At an action or more a level, a run reaches at most {limits}."
+
+
+def _number(value: int | Fraction) -> str:
+    short = f"{float(value):.10g}"
+    return short if Fraction(short) == value else f"about {float(value):.6g}"
+
+
+GUARD = _check

@@ -1,0 +1,1 @@
+"""The falsifier: solvers propose, and exact arithmetic decides. See docs/falsify.md."""
