@@ -9,7 +9,6 @@ from harness.text import counted
 
 if TYPE_CHECKING:
     from harness.audit.auditor import Report
-    from harness.demo import Demo
     from harness.runs.views import RunView, Status
 
 _SUPPORTING_KINDS = ("game", "play")
@@ -73,14 +72,3 @@ def describe_audit(report: "Report", verbose: bool) -> Iterator[str]:
     unseen = ", so a dropped run or a rewritten history would not show" if report.anchor == "self-signed" else ""
     yield f"Anchor: {report.anchor}{unseen}."
     yield f"Verdict: {report.verdict}"
-
-
-def describe_demo(demo: "Demo") -> Iterator[str]:
-    yield f"1. Registered {demo.registration.name} at commit {demo.registration.commit:.12}, before any play.\n"
-    yield "2. Played it on the real engine."
-    yield from (f"   {line}" for line in describe_run(demo.run))
-    yield f"\n3. Exported {demo.bundle}, and audited it as a stranger would."
-    yield from (f"   {line.lstrip(chr(10))}" for line in describe_audit(demo.audit, verbose=False))
-    yield "\n4. Cut a move from the record, made the score match, and redid each hash and signature with the real key."
-    yield f"   {demo.forgery.found}: {one_line(demo.forgery.reason)}"
-    yield f"\nThe ledger is in {demo.ledger}. Try: proofbook status --ledger {demo.ledger}"

@@ -10,22 +10,6 @@ if TYPE_CHECKING:
     from pathlib import Path
 
 
-@command("demo", workspace=False)
-@click.argument("folder", metavar="[DIR]", type=PATH, default="proofbook-demo")
-def demo(folder: Path, ledger: Path) -> Output:
-    """Register, run, export and audit, then catch a forgery.
-
-    It plays the bundled games, and leaves the ledger in DIR/evidence.
-
-    Example: proofbook demo
-    """
-    from harness.cli.describe import describe_demo
-    from harness.demo import demo
-
-    made = demo(folder, progress)
-    return Output(made, describe_demo(made), DONE if made.passed else REJECTED)
-
-
 @command("gate", workspace=False)
 @click.option("--only", metavar="NAME", multiple=True, help="Just this forgery, or those of this fixture.")
 @click.option("--all", "everything", is_flag=True, help="Add the slow fixtures, such as those that need Lean.")
@@ -84,4 +68,4 @@ def bench(names: tuple[str, ...], games: Path, traces: Path | None, report: Path
     return Output({"results": results}, [*table(HEADER, map(row, results)), *notes])
 
 
-COMMANDS = (demo, gate, bench)
+COMMANDS = (gate, bench)
