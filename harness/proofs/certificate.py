@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from harness import sandbox
+from harness.progress import Progress, silent
 from harness.proofs import checker, lean
 from harness.proofs.checker import Answer
 from harness.proofs.graph import UNREACHED, Graph, reach
@@ -52,11 +53,21 @@ class Certified:
     version: Version
 
 
-def certify(graph: Graph, seal: Seal | None, limits: Limits = LIMITS) -> Certified:
+def certify(
+    graph: Graph,
+    seal: Seal | None,
+    limits: Limits = LIMITS,
+    *,
+    scratch: Path | None = None,
+    progress: Progress = silent,
+) -> Certified:
     """Have the kernel check the claim about `graph`. Raises Refused if the claim is false."""
+    progress("steps of the certificate", 0, 2)
     certificate = propose(graph, seal)
-    assert is_table_of(certificate.table, graph), "the table does not read back as the graph"
-    answer = check(certificate, limits)
+    if not is_table_of(certificate.table, graph):
+        raise RuntimeError("The table does not read back as the graph.")
+    progress("steps of the certificate", 1, 2)
+    answer = check(certificate, limits, scratch)
     if answer.code != "ok":
         raise Refused(answer.reason)
     return Certified(certificate, answer.axioms, lean.find().version)
@@ -78,7 +89,7 @@ def propose(graph: Graph, seal: Seal | None) -> Certificate:
     return Certificate(tabulate(graph, np.argsort(layers, kind="stable")), seal, least, firsts)
 
 
-def check(certificate: Certificate, limits: Limits = LIMITS) -> Answer:
+def check(certificate: Certificate, limits: Limits = LIMITS, scratch: Path | None = None) -> Answer:
     """Return the kernel's answer. No foreign code runs here, so a sandbox is used only if there is one."""
     job = {
         "file": "planes",
@@ -87,7 +98,7 @@ def check(certificate: Certificate, limits: Limits = LIMITS) -> Answer:
         "firsts": certificate.firsts,
         "seal": certificate.seal,
     }
-    with tempfile.TemporaryDirectory(prefix="proofbook-table-") as name:
+    with tempfile.TemporaryDirectory(prefix="proofbook-table-", dir=scratch) as name:
         folder = Path(name).resolve()
         (folder / "planes").write_bytes(certificate.table.planes.data)
         answer = checker.ask(lean.find(), sandbox.find(), {"table": {"job": job}}, limits, folder)

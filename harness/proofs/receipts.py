@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from harness.games.sealed import SealedId
 from harness.proofs.judge import Statement
 from harness.proofs.lean import Version
 from harness.proofs.limits import Exhausted, Limits
@@ -9,6 +10,7 @@ from ledger.errors import Check
 from ledger.receipts import BlobName, Count, Digest, Receipt
 
 Role = Literal["spec", "submission", "both"]
+CERTIFICATE_TRUSTS = ("Lean's kernel", "the definitions in lean/Proofbook/Definitions.lean")
 
 
 class Proof(Check):
@@ -17,6 +19,7 @@ class Proof(Check):
     BUILD = "lean-build"
     VERDICT = "proof-verdict"
     AXIOMS = "proof-axioms"
+    CERTIFICATE = "certificate"
 
 
 class BuildReceipt(Receipt, tag="build/1", kw_only=True):
@@ -51,3 +54,13 @@ class ProofReceipt(Receipt, tag="proof/1", kw_only=True):
     reason: BlobName | None = None
     limits: Limits | None = None
     """Only if it ran into one of them."""
+
+
+class CertificateReceipt(Receipt, tag="certificate/1", kw_only=True):
+    """The kernel accepted a theorem about a sealed level. Nothing here gives a secret answer away."""
+
+    sealed: SealedId
+    theorem: Digest
+    """SHA-256 of three lines: the seal's salt, the table's digest and the statement."""
+    toolchain: Version
+    axioms: tuple[str, ...]

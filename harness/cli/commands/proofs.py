@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harness.cli.kit import PATH, STATUS_OF, UNCHECKED, Output, command, one_line, progress
+from harness.cli.kit import PATH, STATUS_OF, Output, command, one_line, progress
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from harness.proofs.judge import Statement
     from harness.proofs.prove import ProofResult
+    from harness.proofs.sealed import CertifyResult
     from harness.runs.workspace import Workspace
 
 _POSITIVE = click.IntRange(1, 10**9)
@@ -61,7 +62,7 @@ def proof(
     try:
         result = prove(workspace, submission, Limits(seconds=timeout, memory_megabytes=memory), progress)
     except CannotCheck as failure:
-        return _unchecked(str(failure))
+        return _failed("unchecked", failure)
     return Output(result, _describe_proof(result), STATUS_OF[result.verdict])
 
 
@@ -75,9 +76,9 @@ def _statement(name: str | None, model: str | None, openings: str | None, cap: i
     raise click.UsageError("Give either --statement, or --model and --openings (and perhaps --cap).")
 
 
-def _unchecked(reason: str) -> Output:
-    data = {"verdict": "unchecked", "reason": reason, "axioms": [], "error": reason}
-    return Output(data, [f"Verdict: unchecked. {reason}"], UNCHECKED)
+def _failed(verdict: str, failure: Exception, **fields: object) -> Output:
+    data = {"verdict": verdict, "reason": str(failure), "axioms": [], "error": str(failure), **fields}
+    return Output(data, [str(failure), f"Verdict: {verdict}"], STATUS_OF[verdict])
 
 
 def _describe_proof(result: ProofResult) -> Iterator[str]:
@@ -97,4 +98,34 @@ def _describe_proof(result: ProofResult) -> Iterator[str]:
     yield f"Verdict: {result.verdict}"
 
 
-COMMANDS = (proof,)
+@command("certify")
+@click.argument("name", metavar="ID")
+@click.option("--emit", "source", type=PATH, metavar="DIR", help="Also write the table and the proof as Lean source.")
+def certify(workspace: Workspace, name: str, source: Path | None) -> Output:
+    """Have Lean's kernel prove a sealed level's answer on its graph.
+
+    ID is what `seal` printed. No play within the cap wins, and the route wins with one more; or no budget wins.
+
+    Example: proofbook certify s3f9a0c41d2e7
+    """
+    from harness.proofs.sealed import certify
+    from ledger.errors import CannotCheck, Refused
+
+    try:
+        result = certify(workspace, name, source=source, progress=progress)
+    except (CannotCheck, Refused) as failure:
+        return _failed("rejected" if isinstance(failure, Refused) else "unchecked", failure, edges=0)
+    return Output(result, _describe_certificate(result))
+
+
+def _describe_certificate(result: CertifyResult) -> Iterator[str]:
+    yield f"Proved in Lean's kernel, of the table of {result.id} ({result.states:,} states, {result.edges:,} edges):"
+    yield from (f"  {line}" for line in result.proved)
+    yield f"Axioms: {', '.join(result.axioms) or 'none'}"
+    yield "Still trusted:"
+    yield from (f"  {one_line(line)}" for line in result.trusted)
+    yield f"Recorded as receipt {result.receipt}, with {result.toolchain}."
+    yield f"Verdict: {result.verdict}"
+
+
+COMMANDS = (proof, certify)
