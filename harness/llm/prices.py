@@ -26,6 +26,10 @@ class Rates(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cache_write_5m: Rate | None = None
     cache_write_1h: Rate | None = None
 
+    def __post_init__(self) -> None:
+        if any(0 < rate < 1000 for rate in (self.input, self.output)):  # The cap would let a million times through.
+            raise ValueError("a rate below 1_000 looks like dollars")
+
     def picodollars(self, usage: Usage) -> int:
         """A cache rate that is not listed is taken at the most that providers ask."""
         return (

@@ -1,7 +1,9 @@
 """A run's games under the names that its agent knows them by."""
 
 import contextlib
+import functools
 import secrets
+import struct
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +11,6 @@ from hashlib import sha256
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from harness.games.identity import Game, short_id
 from harness.runs.session import Session
@@ -17,7 +18,7 @@ from harness.serving.scorecards import Play, Played, count
 from harness.text import decode, read_limited
 from ledger.errors import BadInput
 
-_CELLS = np.array([f"{value}," for value in (*range(128), *range(-128, 0))], dtype="S5")
+_GRID = struct.Struct("64s" * 64)
 
 
 class _About(msgspec.Struct):
@@ -78,13 +79,13 @@ def new_token() -> str:
 
 
 def grids_json(grids: bytes) -> msgspec.Raw:
-    """Without a Python object for each of the 4,096 cells of a grid."""
-    rows = _CELLS[np.frombuffer(grids, np.uint8)].view(np.uint8).reshape(-1, 64 * _CELLS.itemsize)
-    framed = np.zeros((len(rows), rows.shape[1] + 5), np.uint8)
-    framed[:, 2:-3], framed[:, 1], framed[:, -3], framed[:, -1] = rows, ord("["), ord("]"), ord(",")
-    framed[::64, 0], framed[63::64, -2] = ord("["), ord("]")
-    text = b"[" + framed.tobytes().translate(None, b"\0") + b"]"
-    return msgspec.Raw(text.replace(b",]", b"]"))
+    """Row by row, since a game draws the same few rows again and again."""
+    return msgspec.Raw(b"[[%b]]" % b"],[".join(b",".join(map(_row_json, rows)) for rows in _GRID.iter_unpack(grids)))
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _row_json(row: bytes) -> bytes:
+    return msgspec.json.encode(memoryview(row).cast("b").tolist())
 
 
 def _about(game: Game) -> _About:

@@ -14,7 +14,7 @@ from harness import toolchain
 from ledger.errors import CannotCheck
 
 HERE = Path(__file__).parent
-LLAMA = toolchain.Tool("llama.cpp", 400, ("llama.cpp=*=cpu*", "python=3.12", "uv"), pypi=("gguf", "huggingface_hub"))
+LLAMA = toolchain.Tool("llama.cpp", 400, ("llama.cpp * cpu*", "python=3.12", "uv"), pypi=("gguf", "huggingface_hub"))
 
 
 @dataclass(frozen=True)

@@ -330,7 +330,7 @@ print(arcade.close_scorecard().score)
 @pytest.mark.slow
 def test_the_official_random_agent_runs_unmodified(book):
     if not (checkout := os.environ.get("PROOFBOOK_TEST_AGENTS")):
-        pytest.skip("PROOFBOOK_TEST_AGENTS does not name a checkout of arcprize/ARC-AGI-3-Agents with its .venv")
+        pytest.skip("PROOFBOOK_TEST_AGENTS does not name a checkout of arcprize/ARC-AGI-3-Agents after `uv sync`")
     tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=checkout, text=True).split("\0")[:-1]
     book.commit({name: Path(checkout, name).read_text() for name in tracked if name != ".gitignore"})
     command = [f"{checkout}/.venv/bin/python", "main.py", "--agent=random"]

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -36,18 +37,32 @@ server.serve_forever()
 
 
 class _Client:
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, server: int) -> None:
+        self._server, self._own_cpu = server, 0.0
         self._link, self._headers = http.client.HTTPConnection(urlsplit(url).netloc), {"X-API-Key": token}
         self._card, self.seconds = self._post("/api/scorecard/open", {}), 0.0
+
+    def cpu(self) -> float:
+        """Seconds so far, of this client and of the server's whole process tree. Only Linux tells the latter."""
+        parents, ticks = {}, {}
+        for path in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                process, fields = int(path.parent.name), path.read_bytes().rpartition(b")")[2].split()
+                parents[process], ticks[process] = int(fields[1]), int(fields[11]) + int(fields[12])
+        tree = [self._server]
+        for process in tree:
+            tree += [child for child, parent in parents.items() if parent == process]
+        return self._own_cpu + sum(ticks.get(process, 0) for process in tree) / os.sysconf("SC_CLK_TCK")
 
     def open(self, game: str) -> None:
         self._game = {"game_id": game, "guid": self._post("/api/cmd/RESET", {"game_id": game, **self._card})["guid"]}
 
     def play(self, moves: Sequence[Move]) -> None:
-        start = time.perf_counter()
+        start, cpu = time.perf_counter(), time.process_time()
         for move in moves:
             self._post(f"/api/cmd/{move.split()[0]}", self._game | dict(zip("xy", move_parts(move)[1:], strict=False)))
         self.seconds += time.perf_counter() - start
+        self._own_cpu += time.process_time() - cpu
 
     def _post(self, path: str, body: object) -> Any:
         self._link.request(
@@ -67,15 +82,15 @@ def _served(command: Sequence[object], bench: Bench) -> Iterator[_Client]:
     ) as server:
         try:
             told = json.loads(server.stdout.readline() if server.stdout else "")
-            yield _Client(told["url"], told["token"])
+            yield _Client(told["url"], told["token"], server.pid)
         finally:
             server.kill()
 
 
 def serving(bench: Bench) -> Iterator[Result]:
     """One client (http.client and json) sends the same actions, one at a time, to `proofbook serve`, which makes each
-    durable before it answers, and to the toolkit's server, which records nothing. They take turns of 20 actions, by
-    the wall clock."""
+    durable before it answers, and to the toolkit's server, which records nothing. They take turns of 20 actions. CPU
+    time counts the client and all of the server's processes."""
     played, stage = plays(bench), Stage(bench.scratch)
     bundled = all(game.path and game.path.is_relative_to(BUNDLED) for game in played.games.values())
     games = BUNDLED if bundled or not bench.library.folder else bench.library.folder.resolve()
@@ -89,17 +104,24 @@ def serving(bench: Bench) -> Iterator[Result]:
     commands += [[sys.executable, "-c", _TOOLKIT, games]] if importlib.util.find_spec("arc_agi") else []
     with contextlib.ExitStack() as stack:
         clients = [stack.enter_context(_served(command, bench)) for command in commands]
+        cpu = [0.0] * len(clients)
         for done, (game, steps) in enumerate(played.steps.items()):
             bench.progress("games served", done, len(played.steps))
             moves = [step.move for step in steps]
             for client in clients:
                 client.open(game)
+            before = [client.cpu() for client in clients]
             for start in range(0, len(moves), _TURN):
                 for client in clients:
                     client.play(moves[start : start + _TURN])
-    ours, *theirs = (played.count / client.seconds for client in clients)
-    baseline = theirs[0] if theirs else None
-    yield compare("serve / toolkit's server", ours, baseline, "actions a second", at_least=3, note=played.description)
+            cpu = [total + client.cpu() - then for total, client, then in zip(cpu, clients, before, strict=True)]
+    clocks = {"second": [client.seconds for client in clients]} | (
+        {"CPU second": cpu} if sys.platform == "linux" else {}
+    )
+    for unit, seconds in clocks.items():
+        ours, *theirs = (played.count / taken for taken in seconds)
+        baseline, name = theirs[0] if theirs else None, "serve / toolkit's server"
+        yield compare(name, ours, baseline, f"actions a {unit}", at_least=3, note=played.description)
 
 
 def metering(bench: Bench) -> Iterator[Result]:
