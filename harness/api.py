@@ -75,9 +75,9 @@ def run(workspace: Workspace, name: str, *, resume: bool = False, progress: Prog
 def dry_run(workspace: Workspace, name: str, *, resume: bool = False) -> Preview | Any:
     """The whole preflight, and the most that a launch can cost."""
     if study := studies().get(_kind_of(workspace, name) or ""):
-        if not (previewed := getattr(study, "dry_run", None)):
+        if not study.dry_run:
             raise BadInput(f"A registration of kind {study.kind} has no dry run.")
-        return previewed(workspace, name, resume)
+        return study.dry_run(workspace, name, resume)
     return preview(workspace, name, agent_kinds(), resume=resume)
 
 

@@ -28,6 +28,8 @@ T = TypeVar("T")
 DEFAULT_URL = "https://three.arcprize.org"
 _NO_SOURCE = sha256(b"").hexdigest()
 _TRIES, _WAITS, _MAX_WAIT_SECONDS = 3, 12, 60
+_SECONDS_A_REQUEST = 0.105
+"""The service allows 600 a minute, and the toolkit's client gives up on a reply before a 429 is waited out."""
 
 _Row = Annotated[list[Annotated[int, Meta(ge=-128, le=127)]], Meta(min_length=64, max_length=64)]
 
@@ -105,6 +107,7 @@ class Service:
         trusting = not is_loopback(self.url, "ARC_BASE_URL")
         self._client = httpx.Client(headers={"X-API-Key": key}, timeout=60, trust_env=trusting)
         self.mode, self._redact = mode, Redactor()
+        self._gap, self._sent = _SECONDS_A_REQUEST * trusting, 0.0
         self._card: str | None = None
         self._unrecorded: list[str] = []
         self._players: list[HostedPlayer] = []
@@ -158,6 +161,8 @@ class Service:
 
         try:
             for waited in range(_WAITS):
+                time.sleep(max(0, self._sent + self._gap - time.monotonic()))
+                self._sent = time.monotonic()
                 reply = self._client.request("GET" if body is None else "POST", self.url + path, json=body)
                 if reply.status_code != 429:
                     break

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import hmac
 import logging
 import shlex
@@ -20,7 +21,7 @@ from harness.serving.desk import Denied, Desk
 from harness.serving.gateway import Gateway, error_response
 from harness.serving.scorecards import Json
 from harness.serving.seats import new_token, seats
-from ledger.errors import Failure
+from ledger.errors import Failure, Refused
 
 MAX_ARC_BYTES = 128 << 10
 PATIENCE_SECONDS, PATIENCE_REFUSALS = 60, 100
@@ -112,16 +113,16 @@ class Server:
             return web.Response(text="okay")
 
         desk, application = self.desk, web.Application(middlewares=[guard], client_max_size=MAX_REQUEST_BYTES)
-        actions = "|".join(_ACTIONS)
+        actions, arc = "|".join(_ACTIONS), functools.partial(_arc, self._session)
         application.add_routes(
             [
-                web.post(f"/api/cmd/{{name:{actions}}}", _arc(lambda body, name: desk.command(_ACTIONS[name], body))),
-                web.get("/api/games", _arc(lambda _: desk.games())),
-                web.get("/api/games/{name}", _arc(lambda _, name: desk.game(name))),
-                web.post("/api/scorecard/open", _arc(desk.open_card)),
-                web.post("/api/scorecard/close", _arc(desk.close_card)),
-                web.get("/api/scorecard/{name}", _arc(lambda _, name: desk.read_card(name))),
-                web.get("/api/scorecard/{name}/{game}", _arc(lambda _, name, game: desk.read_card(name, game))),
+                web.post(f"/api/cmd/{{name:{actions}}}", arc(lambda body, name: desk.command(_ACTIONS[name], body))),
+                web.get("/api/games", arc(lambda _: desk.games())),
+                web.get("/api/games/{name}", arc(lambda _, name: desk.game(name))),
+                web.post("/api/scorecard/open", arc(desk.open_card)),
+                web.post("/api/scorecard/close", arc(desk.close_card)),
+                web.get("/api/scorecard/{name}", arc(lambda _, name: desk.read_card(name))),
+                web.get("/api/scorecard/{name}/{game}", arc(lambda _, name, game: desk.read_card(name, game))),
                 web.get("/api/healthcheck", healthcheck),
                 *self.gateway.routes(),
             ]
@@ -133,7 +134,7 @@ class Server:
         return hmac.compare_digest(offered.encode(errors="replace"), self.token.encode())
 
 
-def _arc(answer: Callable[..., object]) -> Handler:
+def _arc(session: Session, answer: Callable[..., object]) -> Handler:
     """It runs in the loop's thread: a run makes one move at a time anyway, and a hop to another costs time."""
 
     async def handle(request: web.Request) -> web.Response:
@@ -141,7 +142,10 @@ def _arc(answer: Callable[..., object]) -> Handler:
             return _json(200, answer(await _body(request) if request.method == "POST" else {}, **request.match_info))
         except Denied as denial:
             return _json(denial.status, denial.body)
-        except Failure:  # Its text may name the game, or hold the game's own words.
+        except Failure as failure:
+            if isinstance(failure, Refused) and failure is not session.broken:  # A gate in front of the game.
+                return _json(400, {"error": "ACTION_REFUSED_ERROR", "message": str(failure)})
+            # The text of any other may name the game, or hold the game's own words.
             return _json(500, {"error": "SERVER_ERROR", "message": "the run is interrupted"})
 
     return handle

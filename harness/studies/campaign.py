@@ -1,7 +1,6 @@
 """Registration kind `campaign`: registrations that share one spend cap, and run side by side."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -130,9 +129,4 @@ def _launch(workspace: Workspace, campaign: str, name: str, resume: bool) -> str
     return ""
 
 
-@dataclass(frozen=True)
-class _Previewed(Study):
-    dry_run: Callable[[Workspace, str, bool], Preview]
-
-
-STUDY = _Previewed("campaign", register, names, run, dry_run)
+STUDY = Study("campaign", register, names, run, dry_run)

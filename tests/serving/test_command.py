@@ -123,7 +123,7 @@ def test_a_folder_that_is_shown_has_its_secrets_hidden(book):
 def test_an_open_network_is_shown_and_leaves_usd_unchecked(book):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         source = f"import socket\nsocket.create_connection(('127.0.0.1', {listener.getsockname()[1]}))\n{WIN}"
-        book.command("open", source, agent={"network": True}, target="usd == 0")
+        book.command("open", source, agent={"network": True}, target="levels_completed >= 1 and usd == 0")
         assert book.run("open").error is None
     claim = book.audit().claims[-1]
     assert (claim.verdict, "had the network" in claim.statement) == ("unchecked", True)

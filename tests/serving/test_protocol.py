@@ -171,6 +171,26 @@ def test_serve_ends_when_the_card_is_closed(book):
     assert "the operator started the agent" in book.holds().claims[-1].statement
 
 
+def test_a_signal_leaves_a_served_run_interrupted(book):
+    book.plan("mine", EXTERNAL)
+    command = [PROOFBOOK, "serve", "mine", "--json", "--ledger", book.workspace.ledger]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            told = json.loads(server.stdout.readline())
+            call = Caller(told["url"], told["token"])
+            card, where = call.open(), call.begin("tank")
+            call.move(where, "ACTION4")
+            server.terminate()
+            assert (server.wait(60), "serve mine --resume" in server.stderr.read()) == (3, True)
+        finally:
+            server.kill()
+    with api.serve(book.workspace, "mine", resume=True) as offer:
+        call = Caller(offer.server.url, offer.server.token)
+        call.move(where, "ACTION4")
+        assert call("/api/scorecard/close", {"card_id": card})["total_actions"] == 2
+    assert offer.view().actions == 2
+
+
 def test_a_taken_port_uses_up_no_run(book):
     book.plan("mine", EXTERNAL)
     with socket.create_server(("127.0.0.1", 0)) as taken:

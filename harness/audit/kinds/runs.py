@@ -273,6 +273,8 @@ class Runs(Examiner):
             yield Attested("what the agent printed", self._outputs)
         if brought := sum(followed.state.terms.agent == "command" for followed in self.followed.values()):
             yield Attested("that the registered command made the moves, confined as stated", brought)
+        if cut := sum(followed.state.cutoff is not None for followed in self.followed.values()):
+            yield Attested("that a limit on time or money stopped the agent", cut)
         if failed := sum(bool(run.end and run.end.receipt.error) for run in self.registry.runs.values()):
             yield Attested("the agent's error", failed)
 
