@@ -17,7 +17,7 @@ from harness.search.actions import describe_actions
 from harness.search.answers import Answer, Found, read_answer, seal_claim_id
 from harness.search.graph import UNREACHED, Column, Graph
 from harness.search.reach import reach_within
-from harness.search.recipes import gauge_of
+from harness.search.recipes import helps_for
 from harness.search.storing import read_graphs
 from harness.search.terms import MOVE, Price
 from harness.text import suggestion
@@ -84,7 +84,7 @@ class Sealed:
 
     @property
     def trusts(self) -> list[str]:
-        gauge = self.answer.costs == "counter" and gauge_of(self.recipe.base, self.answer.counter)
+        gauge = self.answer.costs == "counter" and helps_for(self.recipe.base, self.answer.counter).gauge
         trusted = [*self.answer.trusts, *[f"the game's method {gauge} only paints its gauge"] * bool(gauge)]
         if self.answer.action_set != terms.EVERY_MOVE:
             trusted.append(f"a player uses {describe_actions(self.answer.action_set)} and RESET")

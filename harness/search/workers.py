@@ -17,7 +17,7 @@ from harness.games.moves import Move
 from harness.games.sealed import Setting
 from harness.games.verdict import GRID_BYTES
 from harness.search.graph import Bounded, StoredPrice
-from harness.search.recipes import gauge_of
+from harness.search.recipes import helps_for
 from harness.search.terms import EVERY_MOVE, FAULT, Costs, Method, Price
 from ledger.errors import BadInput, CannotCheck
 
@@ -38,9 +38,9 @@ class Problem:
     method: Method = "fast"
 
     def request(self) -> dict[str, Any]:
-        gauge = gauge_of(self.game.identity, self.counter)
+        helps = helps_for(self.game.identity, self.counter if self.costs == "counter" else "")
         fields = {name: value for name, value in vars(self).items() if name != "game"}
-        return fields | {"moves": f"{self.moves:x}", "gauge": gauge}
+        return fields | {"moves": f"{self.moves:x}", "gauge": helps.gauge, "animations": helps.animations}
 
 
 class Doubted(CannotCheck):

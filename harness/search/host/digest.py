@@ -14,11 +14,10 @@ from arcengine import Level
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def digest(game: Any, others: list[Any], *, counts_actions: bool, later_levels: bool = False) -> str:
+def digest(game: Any, others: list[Any], left_out: frozenset[str], *, later_levels: bool = False) -> str:
     """`others` is what else play can reach. Levels that are not being played are left out, unless still to come."""
     lines: list[str] = []
     seen: dict[int, tuple[int, Any]] = {}
-    left_out = {"_action", "_full_reset"} | (set() if counts_actions else {"_action_count"})
     level = game.current_level
     wanted = [level, *game._levels[game.level_index :], *game._clean_levels] if later_levels else [level]
 
@@ -67,9 +66,9 @@ def digest(game: Any, others: list[Any], *, counts_actions: bool, later_levels: 
             each("function", [value.__defaults__, value.__closure__, *vars(value).items()] if ours else [])
         elif isinstance(value, type):
             ours = value.__module__ == "game" and not issubclass(value, enum.Enum)
-            each(value.__name__, _fields(value, {"_abc_impl"}) if ours else [])
+            each(value.__name__, _fields(value, frozenset({"_abc_impl"})) if ours else [])
         elif type(value).__module__.partition(".")[0] in ("game", "arcengine"):
-            each("object", [type(value), *_fields(value, left_out if value is game else set())])
+            each("object", [type(value), *_fields(value, left_out if value is game or value is level else frozenset())])
         else:
             lines.append(type(value).__name__)
 
@@ -77,7 +76,7 @@ def digest(game: Any, others: list[Any], *, counts_actions: bool, later_levels: 
     return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()
 
 
-def _fields(value: Any, left_out: set[str]) -> list[Any]:
+def _fields(value: Any, left_out: frozenset[str]) -> list[Any]:
     fields = dict(getattr(value, "__dict__", {}))
     if not isinstance(value, type):
         slots = (name for base in type(value).__mro__ for name in vars(base).get("__slots__", ()))

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 _RETURN_FRAMES = {"render", "_raw_render", "render_interface", "draw_sprite"}
 _CALLED_BY_ENGINE = _RETURN_FRAMES | {"get_sprites", "_calculate_scale_and_offset", "is_visible", "layer", "x", "y"}
 _NUMBERS = {"int", "float", "len", "round", "abs", "bool", "range", "ord", "str"}
-_COLLECTIONS = {"list", "set", "dict", "sorted"}
+_COLLECTIONS = {"list", "set", "dict", "sorted", "deque"}
 _BUILTINS = {
     "min",
     "max",
@@ -27,7 +27,9 @@ _BUILTINS = {
     "super",
 }
 _NEW_ARRAYS = {"full", "zeros", "ones", "empty", "where", "repeat", "array", "zeros_like", "full_like", "tile", "kron"}
-_NUMPY = _NEW_ARRAYS | {"any", "all", "rot90", "flipud", "fliplr", "argwhere", "nonzero", "array_equal", "arange"}
+_NUMPY = _NEW_ARRAYS | {"rot90", "flipud", "fliplr", "argwhere", "nonzero", "array_equal", "arange"}
+_ELEMENTWISE = {"sqrt", "ceil", "floor", "abs", "sign", "any", "all"}
+"""A further argument could be an array to write to."""
 _READERS = _RETURN_FRAMES | {
     "get", "items", "keys", "values", "copy", "index", "count", "startswith", "endswith", "split", "astype", "tolist",
     "get_data", "get_sprites", "get_sprites_by_name", "get_sprites_by_tag", "get_sprites_by_tags", "collides_with",
@@ -44,7 +46,8 @@ SHARED, NUMBER, SHALLOW, ARRAY = range(4)
 """What a name may hold: part of the state; a new value; a new container of anything; an array that is scratch."""
 
 
-def draws_purely(nodes: list[ast.AST], words: frozenset[str]) -> bool:
+def draws_purely(nodes: list[ast.AST], words: frozenset[str], also_reading: set[str]) -> bool:
+    """`also_reading` names further methods of the engine that change nothing in this game."""
     by_name: dict[str, list[ast.FunctionDef]] = defaultdict(list)
     for node in nodes:
         if isinstance(node, ast.FunctionDef):
@@ -60,12 +63,12 @@ def draws_purely(nodes: list[ast.AST], words: frozenset[str]) -> bool:
             drawing[name] = by_name[name]
             mentioned = (node for function in by_name[name] for node in ast.walk(function))
             waiting += [getattr(node, "attr", None) or getattr(node, "id", "") for node in mentioned]
-    return _Analysis(drawing, assigned).pure()
+    return _Analysis(drawing, assigned, also_reading).pure()
 
 
 class _Analysis:
-    def __init__(self, drawing: dict[str, list[ast.FunctionDef]], assigned: set[str]) -> None:
-        self.drawing, self.assigned = drawing, assigned
+    def __init__(self, drawing: dict[str, list[ast.FunctionDef]], assigned: set[str], also_reading: set[str]) -> None:
+        self.drawing, self.assigned, self.writers = drawing, assigned, _WRITERS - also_reading
         self.functions = [function for group in drawing.values() for function in group]
         self.holds: dict[ast.FunctionDef, dict[str, int]] = {}
         for function in self.functions:  # Start from the best case, and lower it until nothing changes.
@@ -137,6 +140,8 @@ class _Analysis:
                     return self._kind(function, node.args[0]) if node.args else SHARED
                 if name in _RETURN_FRAMES or (_is_module(owner, "np") and name in _NEW_ARRAYS):
                     return ARRAY
+                if name in ("rot90", "flipud", "fliplr") and node.args:
+                    return ARRAY if self._kind(function, node.args[0]) == ARRAY else SHARED
                 if name == "copy" and name not in self.drawing:
                     return max(SHALLOW, self._kind(function, owner))
         return SHARED
@@ -148,7 +153,7 @@ class _Analysis:
             case ast.FunctionDef():
                 return all(_callee(ast.Call(d, [], [])) in ("property", "staticmethod") for d in node.decorator_list)
             case ast.Attribute():
-                writes = node.attr in _WRITERS or node.attr.startswith("set_")
+                writes = node.attr in self.writers or node.attr.startswith("set_")
                 return isinstance(node.ctx, ast.Load) and (not writes or self._kind(function, node.value) >= SHALLOW)
             case ast.Subscript():
                 return isinstance(node.ctx, ast.Load) or self._kind(function, node.value) >= SHALLOW
@@ -164,7 +169,7 @@ class _Analysis:
         name = _callee(call)
         if isinstance(call.func, ast.Attribute):
             if _is_module(call.func.value, "np"):
-                return name in _NUMPY and len(call.args) <= 3
+                return (name in _NUMPY and len(call.args) <= 3) or (name in _ELEMENTWISE and len(call.args) == 1)
             if _is_module(call.func.value, "math") or name in _READERS | _WRITERS:
                 return True
         elif name in _NUMBERS | _COLLECTIONS | _BUILTINS:

@@ -72,7 +72,7 @@ class Machine:
         self._game = game = self.arena.game
         self._fields = vars(game)
         self._idle = {"_action": None, "_full_reset": False} | ({} if stage.counts_actions else {"_action_count": 1})
-        self._fields.update(self._idle)
+        self._tidy()
         self.used = self._take_counter() if self._priced else 0
         roots = [game, self.arena.module, *stage.generators(), CAP, *engine_roots()]
         self._heap = heap = Heap(roots, self.arena.module, game.current_level, facts)
@@ -163,12 +163,18 @@ class Machine:
             holder, name = locate(self._game, self._stage.counter)
             price = budget.price_of(getattr(holder, name) if outcome == ALIVE else COUNTER)
             setattr(holder, name, 0)
-        self._fields.update(self._idle)
+        self._tidy()
         after = heap.capture() if outcome == ALIVE or (outcome == LOSS and self._stage.resets) else None
         if self._priced and outcome == ALIVE and not self._cap_stands():
             raise BudgetDoubt("it changes its cap")
         heap.undo()
         return outcome, after, price
+
+    def _tidy(self) -> None:
+        """Clear what is no part of a state."""
+        self._fields.update(self._idle)
+        if self._stage.animations:
+            self._stage.forget_animations(self._game)
 
     def _perform(self, action: ActionInput, draw: bool) -> None:
         game, score = self._game, self.arena.score
@@ -218,7 +224,7 @@ class Machine:
             if outcome_of(self._game, self.arena.score) != ALIVE or Bag.was_read:
                 raise Doubt("its RESET ends the level, or reads the order of a set")
             used = self._take_counter() if self._priced else 0
-            self._fields.update(self._idle)
+            self._tidy()
             return lambda opening: (snapshot_of(opening), used)
 
         if not (answer := self._restarts.known(changes)):

@@ -1,6 +1,7 @@
 """What a game's source allows the search to assume. Whatever is not recognised counts against the game."""
 
 import ast
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,7 +30,9 @@ _UNWATCHED = {"set_data", "action_data", "setflags", "flags", "ctypes", "f_back"
 _HARMLESS_DUNDERS = {"__init__", "__name__", "__main__", "__post_init__", "__init_subclass__"}
 _ATTRIBUTE_HOOKS = {"__getattribute__", "__getattr__", "__setattr__", "__delattr__", "__del__"}
 _ENGINE_LOOP = {"perform_action", "_set_action", "is_action_complete"}
-_GEOMETRY = {"render", "width", "height", "x", "y", "is_collidable", "blocking", "tags", "layer", "pixels"}
+_SORTING = ("_sorted_sprites", "_need_sort")
+"""A level's cache, which goes stale only if the game changes layers or the list of sprites itself."""
+_GEOMETRY = {"render", "width", "height", "x", "y", "is_collidable", "blocking", "tags", "layer", "pixels", "name"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Facts:
     own_geometry: bool
     """It replaces part of how the engine measures sprites."""
     rebinds: frozenset[str]
+    unread: frozenset[str]
+    """The engine's attributes that cannot affect a later move."""
 
     @property
     def reads_clicks(self) -> bool:
@@ -81,15 +86,18 @@ def read(nodes: list[ast.AST]) -> Facts:
     rebinds = {node.id for node in names if not isinstance(node.ctx, ast.Load)} | defined
     rebinds |= {node.arg for node in nodes if isinstance(node, ast.arg)}
     inside = (node for function in functions for node in ast.walk(function))
+    own_geometry = any(map(_replaces_geometry, nodes)) or any(_root(node) == "Sprite" for node in stored)
+    sorting_shows = own_geometry or not words.isdisjoint((*_SORTING, "_sprites", "set_layer", "_layer"))
     return Facts(
         entropy=_entropy(nodes, words),
         obstacle=_obstacle(nodes, reached, stored, defined),
         words=words,
         globals_used=frozenset(node.id for node in inside if isinstance(node, ast.Name)),
         deletes_attributes="delattr" in words or any(isinstance(node.ctx, ast.Del) for node in stored),
-        draws_purely=draws_purely(nodes, words),
+        draws_purely=draws_purely(nodes, words, set() if sorting_shows else {"get_sprite_at"}),
+        unread=frozenset({"_action", "_full_reset", *({"_action_count"} - words), *(() if sorting_shows else _SORTING)}),
         own_loop=not _ENGINE_LOOP.isdisjoint(defined | words),
-        own_geometry=any(map(_replaces_geometry, nodes)) or any(_root(node) == "Sprite" for node in stored),
+        own_geometry=own_geometry,
         rebinds=frozenset(rebinds),
     )
 
@@ -123,7 +131,7 @@ def _entropy(nodes: list[ast.AST], words: frozenset[str]) -> str:
 def _obstacle(nodes: list[ast.AST], reached: set[str], stored: list[ast.Attribute], defined: set[str]) -> str:
     if unknown := _modules(nodes) - _MODULES:
         return f"it imports {min(unknown)}"
-    dunders = {word for word in reached if word.startswith("__") and word.endswith("__")} - _HARMLESS_DUNDERS
+    dunders = {word for word in reached if re.fullmatch(r"__\w+__", word)} - _HARMLESS_DUNDERS
     if used := dunders | (reached & _UNWATCHED) | (defined & _ATTRIBUTE_HOOKS):
         return f"it uses {min(used):.40}"
     imported = set(_imported(nodes).values())

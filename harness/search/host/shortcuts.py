@@ -1,6 +1,7 @@
 """What the fast method changes in its own process: a few engine functions, and the game's calls of `int` and `max`."""
 
 import ast
+import operator
 from typing import Any
 
 import arcengine.camera
@@ -12,6 +13,7 @@ from harness.search.host.objects import Symbol
 from harness.search.host.reading import Facts
 
 _engine_collides = Sprite.collides_with
+_LAYER = operator.attrgetter("_layer")
 
 
 def symbolic_int(*values: Any, **settings: Any) -> Any:
@@ -36,7 +38,26 @@ def speed_up_engine(facts: Facts) -> None:
         patches = {"width": property(_width), "height": property(_height), "collides_with": _collides_with}
         for name, patch in patches.items():
             setattr(Sprite, name, patch)
-        Level.get_sprite_at = clicks.sprite_at  # type: ignore[assignment]
+        finder = _sprite_at_uncached if "_need_sort" in facts.unread else clicks.sprite_at
+        for name, method in {"sprite_at": finder, "sprites_by_tag": _by_tag, "sprites_by_name": _by_name}.items():
+            setattr(Level, f"get_{name}", method)
+
+
+def _sprite_at_uncached(level: Level, *arguments: Any, **settings: Any) -> Sprite | None:
+    level._sorted_sprites, level._need_sort = sorted(level._sprites, key=_LAYER, reverse=True), False
+    try:
+        return clicks.sprite_at(level, *arguments, **settings)
+    finally:
+        level._need_sort = True
+        del level._sorted_sprites
+
+
+def _by_tag(self: Level, tag: str) -> list[Sprite]:
+    return [sprite for sprite in self._sprites if tag in sprite._tags]
+
+
+def _by_name(self: Level, name: str) -> list[Sprite]:
+    return [sprite for sprite in self._sprites if sprite._name == name]
 
 
 def _width(sprite: Sprite) -> int:

@@ -33,24 +33,28 @@ class Sighting:
 class Stage:
     def __init__(self, source: Source, request: dict[str, Any]) -> None:
         self.source, self.setting, self.counter = source, request["setting"], request["counter"]
-        self.gauge, self.method = request["gauge"], request["method"]
+        self.gauge, self.animations, self.method = request["gauge"], request["animations"], request["method"]
         self.costs: Costs = request["costs"]
         self.moves, self.resets = int(request["moves"], 16), request["resets"]
         self.tree = ast.parse(source.code, "<game>")
         self.nodes = nodes_of(self.tree)
         self.facts = read(self.nodes)
-        self.counts_actions = "_action_count" in self.facts.words
+        self.counts_actions = "_action_count" not in self.facts.unread
 
     def generators(self) -> list[Any]:
         """The global ones, if the game may use them."""
         return [random._inst, np.random.mtrand._rand] if "random" in self.facts.words else []
 
+    def forget_animations(self, game: Any) -> None:
+        for name, kept in self.animations.items():
+            if len(animation := getattr(game, name)) > len(kept) and not animation[kept[0]]:
+                setattr(game, name, {key: animation[key] for key in kept})
+
     def digest(self, arena: Arena, *, later_levels: bool = False) -> str:
+        self.forget_animations(arena.game)
         names = vars(arena.module)
         others = [(name, names[name]) for name in sorted(self.facts.globals_used & names.keys())]
-        return digest(
-            arena.game, [*others, *self.generators()], counts_actions=self.counts_actions, later_levels=later_levels
-        )
+        return digest(arena.game, [*others, *self.generators()], self.facts.unread, later_levels=later_levels)
 
     def price(self, kind: int) -> Price:
         """Where the game's own counter plays no part."""
