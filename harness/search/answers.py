@@ -10,12 +10,15 @@ from harness.games.host.client import shared_host
 from harness.games.identity import GameId
 from harness.games.sealed import AttributePath, Engine, Recipe, Setting, Small
 from harness.search.actions import describe_actions
-from harness.search.terms import Costs, Method
+from harness.search.terms import FIRST_CLICK, Costs, Method
 from harness.text import counted
 from ledger.errors import Check
 from ledger.receipts import BlobName, Count, Digest, Receipt
 
 _PIECE_BYTES = 32 << 20
+
+MoveSet = Annotated[str, Meta(pattern=r"\A[1-9a-f][0-9a-f]{0,1025}\Z")]
+"""In hexadecimal."""
 
 
 class Found(Check):
@@ -38,7 +41,7 @@ class Part(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Answer(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    moves: Annotated[str, Meta(pattern=r"\A[1-9a-f][0-9a-f]{0,1025}\Z")]
+    moves: MoveSet
     costs: Costs
     resets: bool
     counter: AttributePath
@@ -70,7 +73,9 @@ class Answer(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if any(part.method != "replay" for part in self.parts):
             trusted.append("snapshots: states that are equal in all that the game can reach are merged")
         if any(part.method == "fast" for part in self.parts):
-            trusted.append("clicks that the game cannot tell apart are tried once, and pure drawing is skipped")
+            trusted.append("drawing is skipped where the source shows that it changes nothing")
+        if self.action_set >> FIRST_CLICK:
+            trusted.append("clicks that the game does not tell apart are tried once")
         if self.costs == "counter":
             trusted.append("a lower counter is never worse, as shown by running the counter and the cap as symbols")
         return tuple(trusted)

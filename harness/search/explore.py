@@ -52,7 +52,7 @@ class Exploration:
     """Why each faster method was given up."""
     random: bool = False
     seconds: float = 0
-    """CPU time that the workers spent on expanding states."""
+    """CPU time spent on the graph itself, here and in the workers. Start-up and spot checks are not in it."""
 
     @property
     def faults(self) -> int:
@@ -82,7 +82,7 @@ class _Explorer:
         self.graph = Growing(crew.first.opening, crew.used)
         self.reach = Reach(self.graph, crew.used if problem.costs == "fixed" else 0)
         self.until_win = problem.costs in ("actions", "fixed") and not past_wins
-        self.chance, self.checked_at = random.Random(0), 16
+        self.chance, self.checked_at, self.seconds = random.Random(0), 16, 0.0
         self.path = effort.checkpoints and effort.checkpoints / _fingerprint(crew)
         self.save_at = time.monotonic() + _SAVE_SECONDS
         if self.path:
@@ -96,7 +96,7 @@ class _Explorer:
         if self.path:
             self.path.unlink(missing_ok=True) if decided else graph.save(self.path)
         found = Exploration(self.problem, graph.finished(), None, [], closed, reach.cap - 1)
-        found = replace(found, random=self.crew.plain.about.random, seconds=self.crew.seconds)
+        found = replace(found, random=self.crew.plain.about.random, seconds=self.seconds + self.crew.seconds)
         if not reach.win or self.past_wins:
             return replace(found, cleared=reach.cap) if self.problem.costs == "actions" else found
         playable = reach_within(found.graph, reach.cap, overspending=False)
@@ -112,8 +112,10 @@ class _Explorer:
         while self.past_wins or not reach.win:
             if not reach.active.size and not reach.raise_cap():
                 return True
+            began = time.process_time()
             whole = self._expand()
             reach.advance()
+            self.seconds += time.process_time() - began
             if not whole:
                 if self.problem.costs == "actions" and not reach.win:
                     self._look_for_last_move()

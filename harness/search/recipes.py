@@ -30,7 +30,11 @@ _SC25_ANIMATIONS = {
 }
 _BUDGETS = {
     "871a507cf340d1e4a3271205a71bb5433f20c2b0e427f7ce40da47060cdd4392": Budget(
-        "rrinmfkkstu", "data.slfh", "cpllfxzbpj", ("ACTION1", "ACTION2", "ACTION3", "ACTION4", *_SC25_PANEL), _SC25_ANIMATIONS
+        "rrinmfkkstu",
+        "data.slfh",
+        "cpllfxzbpj",
+        ("ACTION1", "ACTION2", "ACTION3", "ACTION4", *_SC25_PANEL),
+        _SC25_ANIMATIONS,
     ),
     "2ddd735be02a102b007d58785a48c5b4e3c6815a3937ede3cefee6d9cfd6b77e": Budget("spent", "data.cap"),
 }

@@ -70,7 +70,7 @@ def action_set(game: Game, setting: Setting, actions: str) -> int:
 def solve(problem: Problem, effort: Effort = Effort()) -> Exploration:
     """RESET is tried only if nothing wins without it, since it can leave hidden state that helps."""
     found = explore(problem, effort)
-    if found.closed:
+    if found.closed and not problem.resets:
         again = explore(replace(found.problem, resets=True), effort)
         return replace(again, doubts=found.doubts + again.doubts)
     return found

@@ -4,9 +4,11 @@ The game gets coordinates that behave as the numbers of one click, and remember 
 `Pointer.alike` is every click that would have given the same answers, and so the same result.
 """
 
+import contextlib
 import math
 import operator
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from arcengine import BlockingMode, Level, Sprite
 from harness.search.host.objects import Symbol
 from harness.search.terms import FIRST_CLICK
 
-_MOST_REMEMBERED = 1 << 14
+_MOST_REMEMBERED, _MOST_DERIVED = 1 << 14, 1 << 10
 _COLUMN = sum(1 << 64 * row for row in range(64))
 _LINES = (
     [_COLUMN << x + FIRST_CLICK for x in range(64)],
@@ -61,7 +63,8 @@ class Coordinate(Symbol):
                 values = [operation(*operands(value)) for value in self._values]
             except (ArithmeticError, ValueError, TypeError):
                 return operation(*operands(self.stored()))
-            if len(self._derived) > _MOST_REMEMBERED:
+            if len(self._derived) > _MOST_DERIVED:
+                self.stored()  # This covers those that are about to be forgotten.
                 self._derived.clear()
             derived = self._derived[key] = Coordinate(self._axis, values)
         return derived
@@ -113,6 +116,23 @@ _NEED_A_VALUE: dict[str, Callable[..., Any]] = {
 for _name, _function in _NEED_A_VALUE.items():
     setattr(Coordinate, f"__{_name}__", _concrete(_function))
 Coordinate.__bool__ = lambda self: _known(self.apply(bool))  # type: ignore[attr-defined]
+
+
+@contextlib.contextmanager
+def noticing_what_is_kept() -> Iterator[dict[str, Coordinate]]:
+    """For a move that no snapshot follows. A coordinate that anything still holds afterwards counts as read."""
+    point = {"x": Coordinate(0, list(range(64))), "y": Coordinate(1, list(range(64)))}
+    yield point
+    unused = {"": Coordinate(0, list(range(64)))}
+    family = [*unused.values(), *point.values()]
+    for coordinate in family:
+        family += coordinate._derived.values()
+    del coordinate
+    counts = list(map(sys.getrefcount, family))
+    for coordinate, count in zip(family, counts, strict=True):
+        if count > counts[0]:
+            coordinate.stored()
+
 
 X, Y = Coordinate(0, list(range(64))), Coordinate(1, list(range(64)))
 _covers: dict[object, tuple[int, Coordinate, Coordinate]] = {}

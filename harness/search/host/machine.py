@@ -25,7 +25,6 @@ from harness.search.terms import ALIVE, CLICKS, FAULT, FIRST_CLICK, LOSS, MOVE, 
 
 _ENGINE = ("ARCBaseGame", "Camera", "Level", "Sprite", "ToggleableUserDisplay", "PlaceableArea", "ActionInput")
 _ENUMS = (GameAction, arcengine.GameState, arcengine.BlockingMode, arcengine.InteractionMode)
-_FEW_CLICKS = 24
 _new, _set = object.__new__, object.__setattr__
 
 Result = tuple[int, Changes | None, Price]
@@ -62,11 +61,8 @@ class Machine:
         self._priced = stage.costs == "counter"
         self._skips_drawing = fast and facts.draws_purely and not facts.own_loop
         self._gauge_off = [self._priced]
-        many_clicks = (stage.moves & CLICKS).bit_count() > _FEW_CLICKS
-        self._symbolic = fast and many_clicks and facts.reads_clicks and "type" not in facts.words
-        self._classes = (
-            [1 << bit for bit in terms.bits(stage.moves & ~CLICKS)] if self._symbolic else alike_moves(stage)
-        )
+        self._symbolic = fast and stage.symbolic_clicks
+        self._classes = alike_moves(stage, stage.moves & ~CLICKS if self._symbolic else stage.moves)
         self._price = stage.price(MOVE)
         self.arena = self._load(fast)
         self._game = game = self.arena.game
@@ -86,7 +82,7 @@ class Machine:
         vars(arcengine.sprites)["uuid"] = objects.Nameless
         if fast:
             shortcuts.speed_up_engine(stage.facts)
-        builtins = {"int", "max"} if self._priced else {"int"} if self._symbolic else set()
+        builtins = {"int", "max", "type"} if self._priced else {"int", "type"} if self._symbolic else set()
         shortcuts.let_symbols_through(stage.nodes, stage.facts, builtins)
         for node in stage.nodes:
             if self._priced and isinstance(node, ast.FunctionDef) and node.name == stage.gauge:

@@ -47,6 +47,8 @@ class Facts:
     """The module variables that its functions name. Play cannot reach the others."""
     deletes_attributes: bool
     draws_purely: bool
+    inspects_numbers: bool
+    """It might tell a symbol from the number that it stands for."""
     own_loop: bool
     """It replaces part of the engine's loop."""
     own_geometry: bool
@@ -95,7 +97,10 @@ def read(nodes: list[ast.AST]) -> Facts:
         globals_used=frozenset(node.id for node in inside if isinstance(node, ast.Name)),
         deletes_attributes="delattr" in words or any(isinstance(node.ctx, ast.Del) for node in stored),
         draws_purely=draws_purely(nodes, words, set() if sorting_shows else {"get_sprite_at"}),
-        unread=frozenset({"_action", "_full_reset", *({"_action_count"} - words), *(() if sorting_shows else _SORTING)}),
+        unread=frozenset(
+            {"_action", "_full_reset", *({"_action_count"} - words), *(() if sorting_shows else _SORTING)}
+        ),
+        inspects_numbers="type" in rebinds or any(map(_passes_type_on, nodes)),
         own_loop=not _ENGINE_LOOP.isdisjoint(defined | words),
         own_geometry=own_geometry,
         rebinds=frozenset(rebinds),
@@ -146,6 +151,12 @@ def _obstacle(nodes: list[ast.AST], reached: set[str], stored: list[ast.Attribut
             if getattr(call.func, "id", "") == "map" and getattr(next(iter(call.args), 0), "id", "") in _INTROSPECTION:
                 return f"line {call.lineno} looks at objects' addresses"
     return ""
+
+
+def _passes_type_on(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call) and _root(node.func) not in ("isinstance", "issubclass"):
+        return any(_root(value) == "type" for value in (*node.args, *(keyword.value for keyword in node.keywords)))
+    return isinstance(node, ast.Assign) and _root(node.value) == "type"
 
 
 def _root(node: ast.expr) -> str:

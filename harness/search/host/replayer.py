@@ -1,5 +1,6 @@
 """The plain engine, drawing on, played from the start each time. It is the reference, and the method of last resort."""
 
+import functools
 import marshal
 import os
 import random
@@ -7,14 +8,17 @@ from array import array
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from arcengine import GameState
+from arcengine import ActionInput, GameAction, GameState
 
 from harness.games.arena_v1 import Arena, perform
+from harness.search.host import clicks, shortcuts
+from harness.search.host.clicks import Pointer
 from harness.search.host.stage import Edge, Sighting, Stage, frame_hash, grid_of
 from harness.search.terms import (
     ALIVE,
     CLICKS,
     FAULT,
+    FIRST_CLICK,
     LOSE_AND_RESTART,
     LOSS,
     MOVE,
@@ -54,12 +58,15 @@ class Replayer:
 
     def __init__(self, stage: Stage) -> None:
         self._stage, self._cap = stage, stage.setting["cap"]
+        self._symbolic = bool(stage.facts.obstacle) and stage.symbolic_clicks
+        """Only where the source has ruled snapshots out. After a failed check, nothing clever is tried."""
+        shortcuts.let_symbols_through(stage.nodes, stage.facts, {"type"} if self._symbolic else set())
         self.arena, self._spent = self._load(), False
         self.opening, self.used, self.layout = b"", 0, ""
 
     def _load(self) -> Arena:
         stage = self._stage
-        arena = Arena(stage.tree, stage.source.class_name, stage.setting | {"cap": self._cap})
+        arena = Arena(stage.tree, stage.source.class_name, stage.setting | {"cap": self._cap}, shortcuts.HOOKS)
         perform(arena, "RESET")
         return arena
 
@@ -109,18 +116,51 @@ class Replayer:
         return outcome or array("H", route).tobytes(), grid
 
     def expand(self, snapshot: bytes) -> Iterator[Edge]:
-        stage, reset = self._stage, array("H", [0]).tobytes()
-        for moves in alike_moves(stage):
-            bit = lowest(moves)
-            target, _ = self.show(snapshot, [move_at(bit)])
-            yield MOVE, moves, target, stage.price(MOVE)
-            if stage.resets and target == LOSS:
-                yield LOSE_AND_RESTART, moves, snapshot + array("H", [bit, 0]).tobytes(), stage.price(LOSE_AND_RESTART)
+        stage = self._stage
+        for moves, outcome in self._every_move(snapshot):
+            onward = snapshot + _route(lowest(moves))
+            yield MOVE, moves, outcome or onward, stage.price(MOVE)
+            if stage.resets and outcome == LOSS:
+                yield LOSE_AND_RESTART, moves, onward + _route(0), stage.price(LOSE_AND_RESTART)
         if stage.resets:
-            yield RESTART, 1, snapshot + reset, stage.price(RESTART)
+            yield RESTART, 1, snapshot + _route(0), stage.price(RESTART)
+
+    def _every_move(self, snapshot: bytes) -> Iterator[tuple[int, int]]:
+        stage, route = self._stage, [move_at(bit) for bit in array("H", snapshot)]
+        left = stage.moves & CLICKS if self._symbolic else 0
+        for moves in alike_moves(stage, stage.moves & ~left):
+            yield moves, self._outcome([*route, move_at(lowest(moves))])
+        while left:
+            bit = lowest(left)
+            moves, outcome = self._afresh(functools.partial(self._click, route, bit, left), stage.setting["cap"])
+            if outcome == FAULT:  # The symbols may be to blame.
+                moves, outcome = 1 << bit, self._outcome([*route, move_at(bit)])
+            yield moves, outcome
+            left &= ~moves
+
+    def _outcome(self, moves: list[str]) -> int:
+        return int(self._afresh(lambda: self._play(moves)[-1], self._stage.setting["cap"]))
+
+    def _click(self, route: list[str], bit: int, among: int) -> tuple[int, int]:
+        self._play(route)
+        y, x = divmod(bit - FIRST_CLICK, 64)
+        Pointer.at, Pointer.alike = (x, y), among
+        try:
+            with clicks.noticing_what_is_kept() as point:
+                self.arena.perform_action(ActionInput(id=GameAction.ACTION6, data=dict(point)), raw=True)
+                self.arena.game._action = None
+        except MemoryError:
+            raise
+        except Exception:
+            return 0, FAULT
+        return Pointer.alike, _OUTCOMES.get(self.arena._state, ALIVE)
 
 
-def alike_moves(stage: Stage) -> list[int]:
+def _route(bit: int) -> bytes:
+    return array("H", [bit]).tobytes()
+
+
+def alike_moves(stage: Stage, moves: int) -> list[int]:
     """Each move by itself, but all clicks as one if the source never looks at where they land."""
-    together = 0 if stage.facts.reads_clicks else stage.moves & CLICKS
-    return [1 << bit for bit in bits(stage.moves & ~together)] + [together] * bool(together)
+    together = 0 if stage.facts.reads_clicks else moves & CLICKS
+    return [1 << bit for bit in bits(moves & ~together)] + [together] * bool(together)

@@ -1,4 +1,4 @@
-"""What the fast method changes in its own process: a few engine functions, and the game's calls of `int` and `max`."""
+"""What the fast method changes in its own process: a few engine functions, and the game's calls of three builtins."""
 
 import ast
 import operator
@@ -22,11 +22,15 @@ def symbolic_int(*values: Any, **settings: Any) -> Any:
     return int(*values, **settings)
 
 
-HOOKS = {"__int_hook__": symbolic_int, "__max_hook__": symbolic_max}
+def symbolic_type(*values: Any) -> Any:
+    return values[0].__class__ if len(values) == 1 and issubclass(type(values[0]), Symbol) else type(*values)
+
+
+HOOKS = {"__type_hook__": symbolic_type, "__int_hook__": symbolic_int, "__max_hook__": symbolic_max}
 
 
 def let_symbols_through(nodes: list[ast.AST], facts: Facts, builtins: set[str]) -> None:
-    """Python's own `int` and `max` would insist on a value."""
+    """Python's own `int`, `max` and `type` would insist on a value, or give the symbol away."""
     for node in nodes:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in builtins - facts.rebinds:
             node.func.id = f"__{node.func.id}_hook__"

@@ -13,7 +13,9 @@ from harness.games.arena_v1 import Arena
 from harness.games.host.engine import Source
 from harness.search.host.digest import digest
 from harness.search.host.reading import nodes_of, read
-from harness.search.terms import ALIVE, FORGET, LOSS, MOVE, RESTART, WIN, Costs, Price
+from harness.search.terms import ALIVE, CLICKS, FORGET, LOSS, MOVE, RESTART, WIN, Costs, Price
+
+_FEW_CLICKS = 24
 
 Edge = tuple[int, int, bytes | int, Price]
 """Its kind, its moves, a snapshot or another end, and its price."""
@@ -40,6 +42,8 @@ class Stage:
         self.nodes = nodes_of(self.tree)
         self.facts = read(self.nodes)
         self.counts_actions = "_action_count" not in self.facts.unread
+        many_clicks = (self.moves & CLICKS).bit_count() > _FEW_CLICKS
+        self.symbolic_clicks = many_clicks and self.facts.reads_clicks and not self.facts.inspects_numbers
 
     def generators(self) -> list[Any]:
         """The global ones, if the game may use them."""

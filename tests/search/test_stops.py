@@ -1,0 +1,126 @@
+"""Long searches, stop rules, clones and the search agent."""
+
+import os
+import subprocess
+import time
+
+import pytest
+
+from harness import api
+from harness.games.library import Library
+from harness.games.player import Player
+from harness.games.sealed import Setting
+from harness.search import explore as exploring
+from harness.search import workers
+from harness.search.clone import Clone, Diverged
+from harness.search.explore import Effort, explore
+from harness.search.workers import Problem
+from ledger.errors import Refused
+from tests.search.traps import LOCKS, UNCOPYABLE, game
+from tests.support import PROOFBOOK, route
+
+FREE = '[agent]\nkind = "search"\nactions = "advertised"\n[budget]\nactions = 20\n'
+PAID = '[agent]\nkind = "external"\n[budget]\nactions = 20\nusd = 5\n'
+
+
+def play(games, agent, target="levels_completed >= 1", start="fresh"):
+    return f'games = {games}\nstart = "{start}"\ntarget = "{target}"\nfalsifier = "levels_completed == 0"\n{agent}'
+
+
+def rule(level, threshold, more=""):
+    return (
+        f'kind = "stop-rule"\ngame = "tank"\nlevel = {level}\nactions = "advertised"\nthreshold = {threshold}\n{more}'
+    )
+
+
+def test_workers_and_interruptions_do_not_change_the_graph(tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "_ALONE_SECONDS", 0)
+    monkeypatch.setattr(exploring, "_SAVE_SECONDS", 0)
+    problem = Problem(Library().find("tank"), Setting(level=5, jump=True), 0b11110)
+    alone = explore(problem, Effort(1500, workers=1)).graph.encode()
+    counts = []
+
+    def interrupt(what, done, total):
+        if done > 500:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        explore(problem, Effort(1500, workers=2, checkpoints=tmp_path, progress=interrupt))
+    resumed = explore(
+        problem, Effort(1500, workers=3, checkpoints=tmp_path, progress=lambda _, n, __: counts.append(n))
+    )
+    assert resumed.graph.encode() == alone
+    assert counts[0] > 20
+
+
+def test_a_retired_level_cannot_be_paid_for(book):
+    fallbacks = 'fallbacks = [{game = "tank", level = 2}, {game = "glow", level = 2}, {game = "ring", level = 1}]'
+    book.register("rule", rule(2, 60, f'cycle = 40\ncompare = "fewest_baseline_actions"\n{fallbacks}'))
+    result = book.run("rule")
+    assert (result.outcome, result.cycles, str(result.next_target)) == ("retired", 2, "level 1 of ring-v1")
+    assert "unwinnable" not in str(result)
+    bank = api.show(book.workspace, book.play("first", {"tank": route("tank")[:7]}).run)["banks"][0]["id"]
+    for name, text in {
+        "at-the-entry": play(["tank", "glow"], PAID, start=bank),
+        "through-it": play(["tank"], PAID, "levels_completed >= 2 and usd < 3"),
+    }.items():
+        with pytest.raises(Refused, match=r"has retired.*level 1 of ring-v1"):
+            book.register(name, text)
+    book.register("short-of-it", play(["tank"], PAID))
+    book.register("free", play(["tank"], FREE, start=bank))
+    with pytest.raises(Refused, match="is no test"):
+        book.register("late", rule(2, 50))
+    with pytest.raises(Refused, match="has its result already"):
+        book.run("rule")
+    report = book.audit()
+    assert (report.verdict, [claim.kind for claim in report.claims].count("retirement")) == ("holds", 1)
+
+
+def test_a_win_retires_nothing(book):
+    book.register("rule", rule(1, 1000, "cycle = 1000"))
+    assert book.run("rule").outcome == "hit"
+    book.register("paid", play(["tank"], PAID))
+
+
+@pytest.mark.slow
+def test_a_rule_trips_past_151000_states_after_a_kill(book):
+    bank = api.show(book.workspace, book.play("four", {"tank": route("tank")[:49]}).run)["banks"][-1]["id"]
+    book.register(
+        "rule", rule(5, 151_000, f'start = "{bank}"\ncycle = 50000\nfallbacks = [{{game = "ring", level = 4}}]')
+    )
+    with subprocess.Popen([PROOFBOOK, "run", "rule"], cwd=book.project, env=os.environ | book.env) as first:
+        while not list(book.workspace.ledger.glob("local/searches/*/[0-9a-f]*")) and first.poll() is None:
+            time.sleep(0.1)
+        first.kill()
+    assert first.returncode == -9
+    result = book.cli("run", "rule", "--resume", "--json").json
+    assert (result["outcome"], result["cycles"]) == ("retired", 4)
+    assert result["states"] > 151_000
+    assert book.audit().verdict == "holds"
+    with pytest.raises(Refused, match="level 4 of ring-v1"):
+        book.register("renamed", play(["tank"], PAID, start=bank))
+
+
+def test_the_search_agent_wins_what_its_budget_allows(book):
+    book.register("free", play(["tank"], FREE))
+    run = book.run("free")
+    assert (run.outcome, run.levels_completed, run.actions) == ("hit", 2, 20)
+    assert book.audit().verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    "text", [LOCKS["closure"], LOCKS["set"], LOCKS["global generator"], UNCOPYABLE["generator"]], ids=range(4)
+)
+def test_a_clone_takes_its_moves_back(text):
+    with Clone(game(text), ["ACTION1"]) as clone, Player(game(text)) as live:
+        clone.probe(live.follow(["ACTION1"]))
+        for _ in range(2):
+            assert [step.effect for step in clone.play(["ACTION2", "ACTION2", "ACTION1"])][-1] == "solved"
+        clone.advance(["ACTION2"])
+        assert clone.play(["ACTION2", "ACTION1"])[-1].effect == "solved"
+
+
+def test_a_clone_that_is_not_the_live_game_fails_its_probe():
+    tank = Library().find("tank")
+    with Clone(tank) as clone, Player(tank) as live, pytest.raises(Diverged, match="not the live game"):
+        clone.probe(live.follow(["ACTION4"]))
