@@ -124,7 +124,8 @@ def test_a_click_that_is_stored_gives_a_state_for_each_value(kept, method):
 
 
 PLACES = [
-    ("self.n", "self.n = {}"), ("self.held[0]['k']", "self.held[0]['k'] = {}"), ("self.twin['k']", "self.twin['k'] = {}"),
+    ("self.n", "self.n = {}"), ("self.held[0]['k']", "self.held[0]['k'] = {}"),
+    ("self.twin['k']", "self.twin['k'] = {}"),
     ("int(self.b.pixels[0, 0]) % 3", "self.b.pixels[0, 0] = {}"), ("self.a.x % 3", "self.a.set_position({}, 2)"),
     ("Trap.c", "Trap.c = {}"), ("G[0]", "G[0] = {}"), ("len(self.b.tags)", "self.b.tags[:] = 'x' * ({})"),
 ]  # fmt: skip
