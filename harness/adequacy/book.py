@@ -8,7 +8,7 @@ print(assess(Workspace(), "army5x5a-material", "model.py", margin="0.02").verdic
 import functools
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -19,12 +19,12 @@ import msgspec
 from harness.adequacy.assessment import Assessment, assessment
 from harness.adequacy.jobs import Code, Trial
 from harness.adequacy.receipts import Job, OwnGame, Part, Plan, Record
-from harness.adequacy.schedule import Registered, Schedule, check_terms, own_name
+from harness.adequacy.schedule import Registered, Schedule, check_terms
 from harness.adequacy.settings import FALSIFIER, TARGET, parse_file, read_code, settings_from
 from harness.adequacy.verdict import conclusion, judge, parse_record
 from harness.adequacy.world import Fault
 from harness.executor import Executor, LocalProcesses, Lost, Task
-from harness.progress import Progress, silent
+from harness.progress import NOTE, Progress, silent
 from harness.runs.history import refusing
 from harness.runs.receipts import salted
 from harness.runs.register import anchor_if_possible
@@ -36,7 +36,6 @@ from ledger.errors import BadInput, CannotCheck, Failure
 from ledger.receipts import BLOB_PREFIX, Blob, Receipt
 from ledger.writer import Ledger
 
-Notice = Callable[[str], None]
 _LONG_SECONDS = 10
 
 
@@ -48,6 +47,14 @@ class Registering:
 
     def __str__(self) -> str:
         return f"Registered {self.name} as {self.id:.16}."
+
+
+@dataclass(frozen=True)
+class Forecast:
+    seconds: float
+
+    def __str__(self) -> str:
+        return f"The whole arena would take {about(self.seconds)}."
 
 
 class Book(Schedule):
@@ -62,6 +69,11 @@ class Book(Schedule):
         for entry in self.log.entries(*self.KINDS, start=self._read):
             self.add(entry)
         self._read = self.log.size
+
+    def named(self, name: str) -> Registered:
+        if not (test := self.names.get(name.lower())):
+            raise BadInput(f"No adequacy test is registered as {name!r}. {suggestion(name, self.names)}")
+        return test
 
     def _append(self, receipt: Receipt) -> None:
         with self.log.locked(), refusing():
@@ -87,19 +99,17 @@ class Book(Schedule):
         trial: Trial,
         label: str,
         progress: Progress = silent,
-        notice: Notice | None = None,
         conditions: tuple[str, str] = (TARGET, FALSIFIER),
     ) -> Assessment:
         """The name follows from the terms, so asking again resumes the test, or shows how it ended."""
         digest = sha256(msgspec.json.encode([trial.game.name, trial.model.name, trial.terms, conditions])).hexdigest()
         name = f"{re.sub('[^a-z0-9]+', '-', label.lower()).strip('-') or 'model':.50}-{digest:.12}"
-        return self.run(self.register(_plan(name, trial, *conditions), trial, or_reuse=True), progress, notice)
+        return self.run(self.register(_plan(name, trial, *conditions), trial, or_reuse=True), progress)
 
     def run(
         self,
         test: Registered,
         progress: Progress = silent,
-        notice: Notice | None = None,
         executor: Executor = LocalProcesses(),
     ) -> Assessment:
         with self._workspace.running(test.entry.id[:16]):
@@ -107,11 +117,11 @@ class Book(Schedule):
             self._catch_up()
             if test.due:
                 anchor(self.log)
-            trial = self._trial(test)
+            trial = self.trial(test)
             while (job := test.due) and job.stage != "arena":
                 self._record(test, job, trial.do(job, progress))
             jobs = list(itertools.takewhile(bool, map(test.job, itertools.count(len(test.parts)))))
-            for job, record in _arena(trial, list(filter(None, jobs)), executor, progress, notice):
+            for job, record in _arena(trial, list(filter(None, jobs)), executor, progress):
                 self._record(test, job, record)
             records = [(p.job, parse_record(p.job, self.log.blob(at, p.record))) for at, _, p in test.parts]
             if not test.end:
@@ -122,7 +132,7 @@ class Book(Schedule):
     def _record(self, test: Registered, job: Job, record: Record) -> None:
         self._append(Part(plan=test.entry.id, job=job, failed=record.failed, record=Blob(msgspec.json.encode(record))))
 
-    def _trial(self, test: Registered) -> Trial:
+    def trial(self, test: Registered) -> Trial:
         plan, own = test.plan, test.own_game
         game = Code.of(self.log.blob(own.position, own.receipt.source).decode()) if own else Code(plan.game)
         if plan.model.startswith(BLOB_PREFIX):
@@ -134,7 +144,7 @@ def _plan(name: str, trial: Trial, target: str, falsifier: str, source: bytes | 
     check_terms(trial.terms, target, falsifier)
     return Plan(
         name=name,
-        game=trial.game.name if trial.game.text is None else own_name(trial.game.name),
+        game=trial.game.as_reference,
         model=trial.model.name if trial.model.text is None else Blob(trial.model.text.encode()),
         terms=trial.terms,
         target=" ".join(target.split()),
@@ -150,18 +160,16 @@ def _attempt(trial: Trial, job: Job) -> Record | Failure:
         return failure
 
 
-def _arena(
-    trial: Trial, jobs: list[Job], executor: Executor, progress: Progress, notice: Notice | None
-) -> Iterator[tuple[Job, Record]]:
+def _arena(trial: Trial, jobs: list[Job], executor: Executor, progress: Progress) -> Iterator[tuple[Job, Record]]:
     """Yield the jobs' records in the order of the jobs."""
-    total, label = trial.terms.seeds * trial.terms.games_per_seed, "arena games"
-    left = sum(job.games for job in jobs)
+    total, left = trial.terms.seeds * trial.terms.games_per_seed, sum(job.games for job in jobs)
     if jobs and trial.heavy:
         seconds = arena_seconds(trial, min(executor.workers, len(jobs))) * left / total
-        label = f"arena games ({about(seconds)})"
-        if notice and seconds > _LONG_SECONDS:
-            notice(f"The arena has {left:,} games an arm to play, in {about(seconds)}. If stopped, it resumes.")
-    progress(label, total - left, total)
+        if seconds > _LONG_SECONDS:
+            progress(
+                f"{NOTE}The arena has {left:,} games an arm to play, in {about(seconds)}. It can be resumed.", 0, 0
+            )
+    progress("arena games", total - left, total)
     waiting, following = dict[int, Record](), 0
     for index, result in executor.run([Task(functools.partial(_attempt, trial, job)) for job in jobs]):
         if isinstance(result, Lost):
@@ -172,7 +180,7 @@ def _arena(
         while following in waiting:
             yield jobs[following], waiting.pop(following)
             following += 1
-        progress(label, total - left, total)
+        progress("arena games", total - left, total)
 
 
 def arena_seconds(trial: Trial, workers: int = LocalProcesses().workers) -> float:
@@ -209,13 +217,12 @@ def assess(
     model: str | Path,
     *,
     progress: Progress = silent,
-    notice: Notice | None = None,
     **settings: Any,
 ) -> Assessment:
     """Register a test, and run it."""
     trial = prepare(game, model, **settings)
     with workspace.writer() as log:
-        return Book(workspace, log).assess(trial, Path(model).stem, progress, notice)
+        return Book(workspace, log).assess(trial, Path(model).stem, progress)
 
 
 def register(workspace: Workspace, file: Path) -> Registering:
@@ -233,6 +240,10 @@ def run(workspace: Workspace, name: str, progress: Progress = silent) -> Assessm
     """A test has only one possible result, so running it again resumes it, or shows how it ended."""
     with workspace.writer(create=False) as log:
         book = Book(workspace, log)
-        if not (test := book.names.get(name.lower())):
-            raise BadInput(f"No adequacy test is registered as {name!r}. {suggestion(name, book.names)}")
-        return book.run(test, progress)
+        return book.run(book.named(name), progress)
+
+
+def dry_run(workspace: Workspace, name: str) -> Forecast:
+    with workspace.writer(create=False) as log:
+        book = Book(workspace, log)
+        return Forecast(arena_seconds(book.trial(book.named(name))))

@@ -92,6 +92,8 @@ class ForeignWorld:
         if self._running:
             (process, line), self._running = self._running, None
             line.close()
+            with contextlib.suppress(subprocess.TimeoutExpired):  # Left to end by itself, its CPU time is counted.
+                process.wait(0.2)
             process.kill()
             process.wait()
 

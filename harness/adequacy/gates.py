@@ -55,7 +55,8 @@ class Examination:
     def problems(self, states: Sequence[State]) -> list[str]:
         if len(self._known) > _REMEMBERED:
             self._known.clear()
-        if new := [state for state in dict.fromkeys(states) if state not in self._known]:
+        unknown = (state for state in dict.fromkeys(states) if state not in self._known)
+        while new := list(itertools.islice(unknown, _BATCH)):
             try:
                 answers = self._model.describe(new, self._referee.hides)
             except Fault as fault:

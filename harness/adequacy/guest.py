@@ -125,3 +125,4 @@ def main() -> None:
         except BaseException as error:
             reply = json.dumps({"fault": _fault(error)})
         print(reply, file=replies, flush=True)
+    os._exit(0)

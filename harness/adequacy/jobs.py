@@ -16,6 +16,7 @@ from harness.adequacy.games.catalogue import built_in
 from harness.adequacy.gates import Examination
 from harness.adequacy.receipts import Job, Played, Record, Terms
 from harness.adequacy.referee import Referee, stream_of
+from harness.adequacy.schedule import own_name
 from harness.adequacy.search import Dynamics, sampler, searcher
 from harness.adequacy.world import Fault, LocalWorld, World
 from harness.progress import Progress, silent
@@ -42,6 +43,10 @@ class Code:
     @property
     def game(self) -> Game | None:
         return built_in(self.name) if self.text is None else None
+
+    @property
+    def as_reference(self) -> str:
+        return self.name if self.text is None else own_name(self.name)
 
     @contextlib.contextmanager
     def opened(self, fast: bool = False) -> Iterator[World]:

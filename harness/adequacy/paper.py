@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.adequacy.assessment import Assessment
-from harness.adequacy.book import Book, Notice, prepare
+from harness.adequacy.book import Book, prepare
 from harness.adequacy.coverage import Coverage, coverage
 from harness.adequacy.jobs import Code
 from harness.adequacy.settings import FALSIFIER, TARGET
@@ -47,9 +47,7 @@ class Detection:
     held: int
 
 
-def reproduce(
-    workspace: Workspace, *, seed: int = 0, shrink: int = 1, progress: Progress = silent, notice: Notice | None = None
-) -> Reproduction:
+def reproduce(workspace: Workspace, *, seed: int = 0, shrink: int = 1, progress: Progress = silent) -> Reproduction:
     """`shrink` divides the number of games, for a quick look."""
     with workspace.writer() as log:
         book = Book(workspace, log)
@@ -57,7 +55,7 @@ def reproduce(
         def test(label: str, game: str, model: str, *conditions: str, **settings: Any) -> Assessment:
             trial = prepare(game, model, **NOTHING | settings, seed=seed)
             target, falsifier = conditions or (TARGET, FALSIFIER)
-            return book.assess(trial, label, progress, notice, (target, falsifier))
+            return book.assess(trial, label, progress, (target, falsifier))
 
         def arena(games: int) -> dict[str, Any]:
             return {"seeds": 20, "games_per_seed": 2 * max(1, games // shrink // 2), "arms": "independent"}
@@ -87,7 +85,7 @@ def detection(workspace: Workspace, seeds: int, progress: Progress = silent) -> 
         ("army5x5a-material", blind, PAPER_GATE_GAMES, seeds),
         ("beacon", flipped, 0, seeds),
         ("beacon", flipped, BEACON_GATE_GAMES, seeds),
-        *((name, name, 0, max(1, seeds // 30)) for name in TRUE_MODELS),
+        *((name, name, 0, 1) for name in TRUE_MODELS),
     ]
     found, done = [], 0
     with workspace.writer() as log:

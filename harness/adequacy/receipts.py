@@ -19,6 +19,7 @@ Arms = Literal["paired", "independent"]
 Gate = Literal["random", "planner", "deep", "survival"]
 Stage = Literal[Gate, "rarity", "arena"]
 _BUILT_IN = r"[a-z][a-z0-9-]{0,39}(:[1-9][0-9]{0,5})?"
+GameName = Annotated[str, Meta(pattern=rf"\A({_BUILT_IN}|sha256:[0-9a-f]{{64}})\Z")]
 
 
 class Adequate(Check):
@@ -54,7 +55,7 @@ class OwnGame(Receipt, tag="adequacy_game/1", kw_only=True):
 
 class Plan(Receipt, tag="adequacy_plan/1", kw_only=True):
     name: Name
-    game: Annotated[str, Meta(pattern=rf"\A({_BUILT_IN}|sha256:[0-9a-f]{{64}})\Z")]
+    game: GameName
     model: Annotated[str, Meta(pattern=rf"\A({_BUILT_IN}|blob:[0-9a-f]{{64}})\Z")]
     terms: Terms
     target: str

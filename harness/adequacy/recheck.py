@@ -10,7 +10,7 @@ from harness.adequacy import arena
 from harness.adequacy.games import catalogue
 from harness.adequacy.jobs import Code, Trial
 from harness.adequacy.receipts import Adequate, Conclusion, Part, Plan, Record, Terms
-from harness.adequacy.schedule import OWN_PREFIX, own_name
+from harness.adequacy.schedule import OWN_PREFIX
 from harness.adequacy.settings import is_file, parse_file, read_code, share
 from harness.adequacy.verdict import conclusion, judge, parse_record
 from harness.runs.receipts import unsalted
@@ -36,7 +36,7 @@ class Exhibit:
             return _built_in(self.plan.game), "Its game is built in."
         for path in sorted(self.games.rglob("*.py")) if self.games else ():
             try:
-                if own_name((code := read_code(path.absolute())).name) == self.plan.game:
+                if (code := read_code(path.absolute())).as_reference == self.plan.game:
                     return code, f"Its game is {path}."
             except BadInput:
                 continue

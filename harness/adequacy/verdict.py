@@ -132,7 +132,7 @@ def _parting(game: Played, fair: Played, terms: Terms) -> FailingPlay:
     return FailingPlay(game.deal, game.actions, "the model's planner has not won")
 
 
-def _arm(games: Sequence[Played], confidence: float) -> Arm:
+def arm_of(games: Sequence[Played], confidence: float) -> Arm:
     losses, draws, wins = (sum(game.points == points for game in games) for points in range(3))
     score, forfeits = (wins + draws / 2) / len(games), sum(bool(game.fault) for game in games)
     return Arm(wins, draws, losses, forfeits, score, statistics.wilson(score, len(games), confidence), len(set(games)))
@@ -144,7 +144,7 @@ def _arena(terms: Terms, records: Records) -> Arena:
         if job.stage == "arena":
             by_seed.setdefault(job.seed, []).extend(zip(record.model, record.fair, strict=True))
     pairs = [pair for seed in by_seed.values() for pair in seed]
-    model, fair = (_arm(games, confidence) for games in zip(*pairs, strict=True))
+    model, fair = (arm_of(games, confidence) for games in zip(*pairs, strict=True))
     differing = sum(game != twin for game, twin in pairs) if terms.arms == "paired" else None
     costs = [fmean(twin.points - game.points for game, twin in seed) / 2 for seed in by_seed.values()]
     return Arena(

@@ -25,4 +25,10 @@ def _run(workspace: Workspace, name: str, resume: bool, progress: Progress) -> o
     return book.run(workspace, name, progress)
 
 
-STUDY = Study("adequacy", _register, _names, _run)
+def _dry_run(workspace: Workspace, name: str, resume: bool) -> object:
+    from harness.adequacy import book
+
+    return book.dry_run(workspace, name)
+
+
+STUDY = Study("adequacy", _register, _names, _run, _dry_run)

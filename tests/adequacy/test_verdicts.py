@@ -244,6 +244,7 @@ def test_no_bytes_pass_for_an_arenas_record(data):
 def test_a_registration_file(book):
     text = 'kind = "adequacy"\ngame = "beacon:2"\nmodel = "beacon-flipped:2"\nmeasure = true\nsimulations = 20\n'
     book.register("short", text + 'target = "play_cost == 0.5 and rarity > 0.03"\nfalsifier = "cost_high < 0.1"\n')
+    assert api.dry_run(book.workspace, "short").seconds > 0
     result = book.run("SHORT")
     assert (result.verdict, result.outcome) == ("rejected", "hit")
     assert result.rarity.wilson[0] < 1 / 16 < result.rarity.wilson[1]
