@@ -99,17 +99,20 @@ class Examination:
 
     def _cut(self, failure: FailingPlay) -> FailingPlay:
         """Take out runs of actions for as long as the rest is legal and still fails."""
-        opening, budget = self._referee.deals[failure.deal], iter(range(_CUTS))
+        referee, budget = self._referee, iter(range(_CUTS))
         while True:
-            for _, actions in zip(budget, _shortened(failure.actions), strict=False):
-                if (turn := self._referee.follow(opening, actions)) and (problem := self.problems([turn.state])[0]):
-                    failure = FailingPlay(failure.deal, actions, problem)
+            actions, states = failure.actions, [referee.deals[failure.deal]]
+            for action in actions:
+                states.append(referee.step(states[-1], action).state)
+            for _, (start, end) in zip(budget, _runs(len(actions)), strict=False):
+                if (turn := referee.follow(states[start], actions[end:])) and (found := self.problems([turn.state])[0]):
+                    failure = FailingPlay(failure.deal, actions[:start] + actions[end:], found)
                     break
             else:
                 return failure
 
 
-def _shortened(actions: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+def _runs(plies: int) -> Iterator[tuple[int, int]]:
     for length in (32, 16, 8, 4, 2, 1):
-        for start in range(0, len(actions) - length + 1, max(1, length // 4)):
-            yield actions[:start] + actions[start + length :]
+        for start in range(0, plies - length + 1, max(1, length // 4)):
+            yield start, start + length

@@ -291,3 +291,17 @@ def test_detection_over_100_seeds(book):
     assert 50 <= blind_paper.rejected <= 80
     assert beacon_paper.rejected <= 10
     assert all(row.held == row.seeds for row in true)
+
+
+def test_a_deep_failing_play_is_cut_down(book):
+    """The flaw needs a general on the centre of the far row, which is too deep for the breadth-first search."""
+    addition = (
+        "\ntrue_returns = returns\nreturns = lambda s: {1: 9, 2: 9} if s['board'][22] == 1 else true_returns(s)\n"
+    )
+    (model := book.project / "model.py").write_text((FIXTURES / "army_blind.py").read_text() + addition)
+    result = assess(book.workspace, "army5x5a", model, **NO_GATES | {"survival_games": 50, "seeds": 0})
+    play, referee = result.failing_play, referee_of("army5x5a")
+    assert (referee.step(referee.deals[0], *play.actions).state[0][22], play.shortest) == (1, False)
+    for ply in range(len(play.actions) - 1):
+        turn = referee.follow(referee.deals[0], play.actions[:ply] + play.actions[ply + 2 :])
+        assert not turn or turn.state[0][22] != 1

@@ -29,7 +29,14 @@ SYNTHESIS = Fixture(
     "synthesis",
     _build,
     slow=True,
-    unseen=(*ATTESTED, *_OWN_TERMS, "llm_account.prices", "drop synthesis_end", "swap unrelated receipts"),
+    unseen=(
+        *ATTESTED,
+        *_OWN_TERMS,
+        "llm_account.prices",
+        "drop synthesis_end",
+        "repeat synthesis",
+        "swap unrelated receipts",
+    ),
 )
 
 
