@@ -45,7 +45,9 @@ def _command() -> list[str]:
     packages = Path(str(spec.origin)).parents[1]
     visible = [python, *libraries, packages / "numpy", packages / "numpy.libs", *_VISIBLE]
     command: list[str | Path] = [python, "-S", "-P", "-c", _BOOT, _VISIBLE[0].parents[2], packages]
-    return sandbox.require().wrap(command, sandbox.Policy(visible, environment=_ENVIRONMENT))
+    # An install outside a virtual environment lies within the libraries, and has the games' rules.
+    hidden = list(dict.fromkeys((packages, _VISIBLE[0].parents[1])))
+    return sandbox.require().wrap(command, sandbox.Policy(visible, environment=_ENVIRONMENT, hide=hidden))
 
 
 class ForeignWorld:
@@ -127,7 +129,7 @@ class ForeignWorld:
             self.close()
             raise
         if reply.value is msgspec.UNSET:
-            raise Fault(reply.fault[:200])
+            raise Fault(reply.fault[:200] or "gives no answer")
         return reply.value
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from harness import api, sandbox
 from harness.adequacy import foreign
-from harness.adequacy.book import assess, prepare
+from harness.adequacy.book import Book, assess, prepare
 from harness.adequacy.paper import TRUE_MODELS, detection, reproduce
 from harness.adequacy.paper_report import markdown, plot
 from harness.adequacy.receipts import Job, Part
@@ -120,11 +120,26 @@ def test_an_illegal_move_or_an_endless_game_forfeits(judge, addition, problem):
     assert problem in result.failing_play.problem
 
 
-def test_a_silent_model_is_unchecked_and_has_no_verdict(book, judge, monkeypatch):
-    monkeypatch.setattr(foreign, "REPLY_SECONDS", 3)
-    with pytest.raises(CannotCheck, match="no answer within"):
-        judge(when_the_centre_is_taken('__import__("time").sleep(99)'))
-    assert "no verdict yet" in book.audit().claims[-1].statement + book.audit().claims[-2].statement
+def test_a_silent_model_is_unchecked_and_has_no_verdict(book, monkeypatch):
+    (model := book.project / "model.py").write_text(
+        TIC_TAC_TOE + when_the_centre_is_taken('__import__("time").sleep(99)')
+    )
+    trial = prepare("tic-tac-toe", model)
+    monkeypatch.setattr(foreign, "REPLY_SECONDS", 1)
+    with book.workspace.writer() as log, pytest.raises(CannotCheck, match="no answer within"):
+        Book(book.workspace, log).assess(trial, "silent")
+    assert any("no verdict yet" in claim.statement for claim in book.audit().claims)
+
+
+@pytest.mark.parametrize("reply", ["junk", "{}", '{"value":[99,[]]}', '{"value":[[true]]}', "[" * 5000], ids=len)
+def test_a_model_that_writes_its_own_replies_is_rejected(judge, reply):
+    addition = f"""
+import os
+def legal_actions(state):
+    os.write(4, {reply.encode()!r} + b"\\n")
+    os._exit(0)
+"""
+    assert judge(addition, **NO_GATES | {"games_per_seed": 2}).arena.model.forfeits == 4
 
 
 def test_printing_numpy_and_the_order_of_actions_do_no_harm(judge):
