@@ -24,9 +24,10 @@ _BASIC = {"abs": _ONE, "min": _SEVERAL, "max": _SEVERAL}
 FUNCTIONS = _BASIC | {
     "gcd": _SEVERAL, "lcm": _SEVERAL, "is_prime": _ONE, "factorial": _ONE, "binomial": _TWO, "floor": _ONE,
     "ceil": _ONE, "sqrt": _ONE, "root": _TWO, "root_of": range(4, 100), "implies": _TWO, "iff": _TWO,
+    "holds": _ONE,
 }  # fmt: skip
-_LOGIC = ("and", "or", "not", "implies", "iff")
-_CONDITIONS = frozenset((*_LOGIC, *COMPARISONS, "is_prime", "all", "any", "holds"))
+_LOGIC = ("and", "or", "not", "implies", "iff", "holds")
+_CONDITIONS = frozenset((*_LOGIC, *COMPARISONS, "is_prime", "all", "any"))
 _FOREIGN_CHARACTER = re.compile(r"[^A-Za-z0-9_+\-*/%<>=!(),. ]")
 _GLUED = re.compile(r"(?<![\w.])[0-9.][0-9_.]*[A-Za-z]\w*")
 _NUMBER = re.compile(r"[0-9_]+\.?[0-9_]*|\.[0-9_]+")
@@ -34,10 +35,7 @@ _NUMBER = re.compile(r"[0-9_]+\.?[0-9_]*|\.[0-9_]+")
 
 @dataclass(frozen=True)
 class Apply:
-    """The operands of a loop are its variable, start, stop and body; those of `if` are its test and both values.
-
-    `holds` has no spelling. It is true where its operand is defined and true, and false elsewhere.
-    """
+    """The operands of a loop are its variable, start, stop and body; those of `if` are its test and both values."""
 
     operator: str
     operands: tuple["Node", ...]

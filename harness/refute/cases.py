@@ -45,7 +45,7 @@ class Effort:
     def task(self, run: Callable[[], T], share: float = 1) -> Task[T]:
         return Task(functools.partial(_ending, run, self.seconds * share), self.seconds * share)
 
-    def apart(self, run: Callable[[], Search], share: float) -> Search:
+    def apart(self, run: Callable[[], T], share: float) -> T | Stuck:
         """Run a solver that may overrun its own limit in a process that can be killed."""
         ((_, result),) = LocalProcesses(1).run([self.task(run, share)])
         return Stuck("timeout", result.reason) if isinstance(result, Lost) else result

@@ -10,26 +10,13 @@ from harness.refute.cases import Effort
 from harness.refute.evidence import Box, Decision, Found, Proof, Search, Stuck
 from harness.refute.formal import Formal, Problem, show_point
 from harness.refute.goals import Goal, Point
+from harness.refute.receipts import Math
 from harness.refute.smt import Inexpressible
 from harness.refute.solver import Question
-from ledger.errors import BadInput, CannotCheck, Check
+from ledger.errors import BadInput, CannotCheck
 
 
-class Math(Check):
-    FORM = "claim-form"
-    COUNTEREXAMPLE = "counterexample"
-    EXAMPLE = "claim-example"
-    SCOPE = "verdict-scope"
-    COVER = "case-cover"
-    SYMMETRY = "case-symmetry"
-    NO_POINT = "no-counterexample"
-    TRANSLATION = "translation"
-    PATCH = "claim-patch"
-    BOARD = "blackboard"
-    KERNEL = "claim-kernel"
-
-
-def trusts(formal: Formal, decision: Decision) -> tuple[str, ...]:
+def trusts(decision: Decision) -> tuple[str, ...]:
     """What the verdict rests on, apart from the exact evaluator."""
     if not (proof := decision.proof):
         return ()

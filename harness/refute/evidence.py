@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from harness.refute.goals import Point
+from harness.refute.receipts import Verdict
 
-DEFAULT_WORK, MAX_WORK, MAX_CASES = 100, 100_000, 1024
+DEFAULT_WORK, MAX_CASES = 100, 1024
 DEFAULT_SECONDS = 60
 
-Verdict = Literal["refuted", "proved", "holds_in_bounds", "vacuous", "unknown"]
 Reason = Literal["timeout", "undecidable", "ambiguous", "unsupported"]
 Method = Literal["z3", "induction", "cases", "residues", "meet-in-the-middle", "sweep"]
 Box = dict[str, tuple[int, int]]

@@ -134,7 +134,7 @@ def negation(node: Node) -> Node:
 
 def conjuncts(node: Node) -> list[Node]:
     match node:
-        case Apply("and", operands):
+        case Apply("and" | "holds", operands):
             return [part for operand in operands for part in conjuncts(operand)]
         case Apply("not", (operand,)) if (pushed := negation(operand)) != node:
             return conjuncts(pushed)
