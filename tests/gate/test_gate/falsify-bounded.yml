@@ -1,0 +1,3 @@
+bounded-relabelled-proved: rejected (verdict-scope)
+bounded-relabelled-proved-without-bounds: rejected (case-cover)
+falsify-bounded: holds

@@ -1,0 +1,11 @@
+certificate-of-another-claim: rejected (no-counterexample)
+claim-spelled-another-way: rejected (claim-form)
+counterexample-out-of-bounds: rejected (counterexample)
+dropped-case: rejected (case-cover)
+example-outside-the-assumptions: rejected (claim-example)
+false-counterexample: rejected (counterexample)
+falsify: holds
+invented-symmetry: rejected (case-symmetry)
+patch-that-restates-the-claim: rejected (claim-patch)
+swapped-translation: rejected (translation)
+verdict-written-twice: rejected (blackboard)
