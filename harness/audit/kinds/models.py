@@ -1,0 +1,108 @@
+"""Claim kinds `model` and `model_check`."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from harness.audit.case import Case, Examiner
+from harness.audit.plays import Spool
+from harness.claims import Claim, recomputed
+from harness.runs.receipts import Bank, Opening, Registration, Start
+from harness.text import counted
+from harness.worldmodels.receipts import CheckReceipt, Modelled, ModelReceipt
+from ledger.packs import Shelf
+from ledger.receipts import Entry
+from ledger.tree import BLOCK
+
+if TYPE_CHECKING:
+    from harness.worldmodels.recheck import Frozen, Played
+
+TRUSTS = ("that the model's rules mean what their claims say",)
+_MICROSECONDS_A_MODEL, _MICROSECONDS_A_TRANSITION = 500_000, 500
+
+
+class Models(Examiner):
+    tables = {"models": ModelReceipt, "model_checks": CheckReceipt}
+    recorded_claims = ("SELECT receipt, 'model_check', model, game || ' ' || verdict FROM model_checks",)
+    also_reads = (Registration, Start, Opening, Bank)
+
+    def __init__(self, case: Case) -> None:
+        super().__init__(case)
+        self._frozen: dict[str, tuple[int, Frozen]] = {}
+        self._latest: dict[tuple[str, str], Frozen] = {}
+        self._checks: dict[tuple[str, str], list[Entry[CheckReceipt]]] = defaultdict(list)
+        self._plays: list[Entry[Any]] = []
+        self._revisions: list[Claim] = []
+
+    def read(self, entry: Entry[Any], shelf: Shelf) -> None:
+        if isinstance(entry.receipt, ModelReceipt):
+            self._revise(entry, shelf)
+        elif isinstance(entry.receipt, CheckReceipt):
+            self._checks[entry.receipt.model, entry.receipt.game].append(entry)
+        else:
+            self._plays.append(entry)
+
+    def _revise(self, entry: Entry[ModelReceipt], shelf: Shelf) -> None:
+        from harness.worldmodels import recheck
+
+        position, _, receipt = entry
+        frozen, line = recheck.Frozen(receipt, shelf), (receipt.name, receipt.game)
+        changes = f"{len(receipt.added)} added, {len(receipt.revised)} revised, {len(receipt.withdrawn)} withdrawn"
+        statement = f"The model {receipt.name} of {receipt.game} is frozen as {receipt.model:.12}: rules {changes}."
+        claim = Claim("model", f"model:{position}", statement, position, cost=_MICROSECONDS_A_MODEL, supporting=True)
+        claim.recompute = functools.partial(recheck.check_revision, frozen, self._latest.get(line))
+        claim.names = (receipt.name, receipt.model)
+        self._revisions.append(claim)
+        self._latest[line] = frozen
+        self._frozen.setdefault(receipt.model, (position, frozen))
+
+    def frozen(self, claim: Claim, model: str, before: int) -> tuple[int, Frozen] | None:
+        """Rest the claim on the receipt that froze the model, or reject it if none did."""
+        position, frozen = self._frozen.get(model, (before, None))
+        if not frozen or position >= before:
+            claim.finding = recomputed(
+                lambda: Modelled.FILES.fail(f"No earlier receipt freezes the model {model:.12}.")
+            )
+            return None
+        claim.rests_on += (f"model:{position}",)
+        claim.names += (frozen.receipt.name, model)
+        return position, frozen
+
+    def played(self, claim: Claim, game: str, before: int) -> Played:
+        """Rest the claim on the game's plays."""
+        from harness.worldmodels.recheck import Played
+
+        entries = [e for e in self._plays if e.position < before and getattr(e.receipt, "game", game) == game]
+        openings = [entry for entry in entries if isinstance(entry.receipt, Opening)]
+        claim.rests_on += tuple(f"play:{entry.receipt.run}/{game}" for entry in openings)
+        shelves = {block: self.case.evidence.shelf(block * BLOCK) for block in range(before // BLOCK + 1)}
+        return Played(game, entries, [Spool(self.case.scratch).path(entry.position) for entry in openings], shelves)
+
+    def claims(self) -> Iterable[Claim]:
+        yield from self._revisions
+        yield from map(self._check_claim, self._checks.values())
+
+    def _check_claim(self, checks: list[Entry[CheckReceipt]]) -> Claim:
+        from harness.worldmodels import recheck
+
+        position, _, last = checks[-1]
+        statement = (
+            f"On the {counted(last.transitions, 'distinct transition')} of {last.game} before receipt {position}, "
+            f"the model {last.model:.12} has {last.false} FALSE and {last.errors} ERR verdicts."
+        )
+        claim = Claim("model_check", _check_id(last), statement, position, trusts=TRUSTS)
+        claim.cost, claim.details = last.transitions * _MICROSECONDS_A_TRANSITION, {"result": last.verdict}
+        if found := self.frozen(claim, last.model, checks[0].position):
+            played = self.played(claim, last.game, position)
+            claim.recompute = functools.partial(recheck.check_checks, found[1], played, checks)
+        return claim
+
+
+def _check_id(receipt: CheckReceipt) -> str:
+    return f"model_check:{receipt.game}/{receipt.model}"
+
+
+EXAMINER = Models

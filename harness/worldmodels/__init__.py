@@ -1,0 +1,1 @@
+"""World models: rules that claim to describe a game, held against its transitions, its engine and Lean's kernel."""

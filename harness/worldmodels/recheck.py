@@ -1,0 +1,109 @@
+"""The audit's side of `model/1` and `model_check/1`. It runs in a worker."""
+
+import contextlib
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.claims import naming_receipt
+from harness.runs.receipts import Action
+from harness.text import counted
+from harness.worldmodels.corpus import Corpus
+from harness.worldmodels.folder import Model
+from harness.worldmodels.receipts import CheckReceipt, Modelled, ModelReceipt
+from harness.worldmodels.revisions import revision, stored
+from harness.worldmodels.running import ModelFailed, Running, Sandboxed
+from harness.worldmodels.scoring import Score
+from ledger.errors import CannotCheck
+from ledger.packs import Shelf
+from ledger.reader import decoder_for
+from ledger.receipts import Entry
+from ledger.tree import BLOCK
+
+
+@dataclass(frozen=True)
+class Frozen:
+    receipt: ModelReceipt
+    shelf: Shelf
+
+    def model(self) -> Model:
+        return stored(self.receipt, self.shelf.read)
+
+    @contextlib.contextmanager
+    def loaded(self, sandbox: Sandboxed) -> Iterator[Running]:
+        try:
+            with sandbox.load(self.model()) as running:
+                yield running
+        except ModelFailed as failure:  # It may have been short of time or memory.
+            raise CannotCheck(str(failure)) from failure
+
+
+@dataclass(frozen=True)
+class Played:
+    """The receipts of one game's runs. Actions are in the files to which the audit has sorted them."""
+
+    game: str
+    entries: Sequence[Entry[Any]]
+    spools: Sequence[Path]
+    shelves: Mapping[int, Shelf]
+
+    def __iter__(self) -> Iterator[Entry[Any]]:
+        return heapq.merge(self.entries, *map(spooled, self.spools), key=lambda entry: entry.position)
+
+    def corpora(self, positions: Sequence[int]) -> Iterator[Corpus]:
+        """The one corpus, as it stands at each of these positions in turn."""
+        corpus, entries = Corpus(self.game), iter(self)
+        ahead = next(entries, None)
+        for position in positions:
+            taken = []
+            while ahead and ahead.position < position:
+                taken.append(ahead)
+                ahead = next(entries, None)
+            corpus.read(taken, lambda position: self.shelves[position // BLOCK])
+            yield corpus
+
+
+def spooled(file: Path) -> Iterator[Entry[Action]]:
+    decode = decoder_for(Action).decode
+    for row in file.read_bytes().splitlines() if file.exists() else ():
+        position, _, line = row.partition(b" ")
+        yield Entry(int(position), line, decode(line))
+
+
+def check_revision(frozen: Frozen, former: Frozen | None) -> str:
+    receipt = frozen.receipt
+    with Sandboxed() as sandbox, frozen.loaded(sandbox) as running, contextlib.ExitStack() as stack:
+        found = revision(running, stack.enter_context(former.loaded(sandbox)) if former else None)
+    if found.previous == found.model:
+        Modelled.REVISION.fail("It repeats the model before it.")
+    for name in ("game", "previous", "added", "revised", "withdrawn"):
+        if (said := getattr(receipt, name)) != getattr(found, name):
+            Modelled.REVISION.fail(f"It has {name} = {said!s:.200}; the models give {getattr(found, name)!s:.200}.")
+    return "Its files hash to its id, and its rules differ from the former model's as it says."
+
+
+def check_checks(frozen: Frozen, played: Played, checks: Sequence[Entry[CheckReceipt]]) -> str:
+    score = None
+    with Sandboxed() as sandbox, frozen.loaded(sandbox) as running:
+        for (position, _, said), corpus in zip(checks, played.corpora([e.position for e in checks]), strict=True):
+            score = score or Score(running, corpus)
+            score.advance()
+            with naming_receipt(position):
+                _compare(said, score.receipt())
+    return f"Ran every rule on {counted(checks[-1].receipt.transitions, 'transition')}, in the sandbox."
+
+
+def _compare(said: CheckReceipt, found: CheckReceipt) -> None:
+    if (said.transitions, said.corpus) != (found.transitions, found.corpus):
+        Modelled.CORPUS.fail(
+            f"It covers {said.transitions} transitions ({said.corpus:.12}), "
+            f"and the log before it has {found.transitions} ({found.corpus:.12})."
+        )
+    for name in ("verdict", "false", "errors", "tallies", "timed_out"):
+        if (stated := getattr(said, name)) != getattr(found, name):
+            problem = f"It has {name} = {stated!s:.17}; the rules give {getattr(found, name)!s:.17}."
+            if found.timed_out or (said.timed_out and said.errors):
+                raise CannotCheck(f"A rule ran out of time, which depends on the machine. {problem}")
+            Modelled.VERDICTS.fail(problem)
