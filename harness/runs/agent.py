@@ -13,10 +13,22 @@ from harness.games.verdict import Step, View
 from harness.llm.meter import Meter
 from harness.runs.receipts import RunReceipt
 from harness.runs.workspace import Workspace
+from ledger.errors import Refused
 
 
 class OutOfTime(Exception):
     """An agent kind raises this to end its run with `time_limit`."""
+
+
+class GateShut(Refused):
+    """The registration's gate refuses the next action. If the agent lets this escape, its run ends there."""
+
+
+class ActionGate(Protocol):
+    def admit(self, game: str) -> None:
+        """Called before each action. It records its decision, and raises `GateShut` to refuse."""
+
+    def close(self) -> None: ...
 
 
 class Table(Protocol):
@@ -29,11 +41,14 @@ class Table(Protocol):
     def meter(self) -> Meter:
         """The run's LLM account. Raises `Refused` if the registration has no models."""
 
+    @property
+    def gate(self) -> ActionGate | None: ...
+
     def view(self, game: str) -> View:
         """Open the game if need be, and show it."""
 
     def play(self, game: str, moves: Sequence[Move], *, all_grids: bool = False) -> list[Step]:
-        """Make these moves, or as many as the budget allows."""
+        """Make these moves, or as many as the budget and the gate allow."""
 
     def moves_made(self, game: str) -> int:
         """Counted or not, and before a resume too."""

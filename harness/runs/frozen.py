@@ -37,6 +37,7 @@ def stated_terms(plan: Plan) -> dict[str, object]:
         "unconfined": plan.agent.unconfined,
         "clones": plan.agent.clones,
         "hosted": terms.hosted,
+        "gate": terms.gate.kind if terms.gate else None,
     }
 
 

@@ -2,8 +2,9 @@
 
 import contextlib
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from harness.games.banks import BankedState
@@ -17,7 +18,7 @@ from harness.llm.upstream import Upstream
 from harness.progress import Progress, silent
 from harness.runs import hosted
 from harness.runs import manifest as manifests
-from harness.runs.agent import Agent, Materials, OutOfTime
+from harness.runs.agent import ActionGate, Agent, GateShut, Materials, OutOfTime
 from harness.runs.frozen import Frozen, thaw
 from harness.runs.history import History, refusing
 from harness.runs.receipts import Limit, Resume, Start, run_id, salted
@@ -29,6 +30,9 @@ from harness.runs.workspace import Workspace
 from ledger.anchors.outposts import anchor
 from ledger.errors import Refused
 from ledger.writer import Ledger
+
+_GATES = {"model": "harness.worldmodels.gate"}
+"""Each has `prepare(terms, materials)`. They are found here, so that no way of starting a run can leave one out."""
 
 
 class Interrupted(KeyboardInterrupt):
@@ -49,6 +53,7 @@ class Ready:
     games: dict[str, Game]
     origin: list[BankedState]
     external: bool = False
+    open_gate: Callable[[Ledger, str], ActionGate] | None = None
 
     @property
     def agent(self) -> Agent:
@@ -155,7 +160,9 @@ def preflight(
         frozen.plan.agent.preflight(materials)
     elif not frozen.plan.agent.brings_its_own:
         raise Refused(f'{terms.name} registers a {terms.agent} agent. To start one yourself, use "external".')
-    return Ready(registered, frozen, materials, games, origin, external)
+    gate = frozen.plan.terms.gate
+    open_gate = import_module(_GATES[gate.kind]).prepare(gate, materials) if gate else None
+    return Ready(registered, frozen, materials, games, origin, external, open_gate)
 
 
 def frozen_tree(
@@ -218,6 +225,7 @@ def launch(
         state, meter = history.states([current])[current.id], _meter(log, history, current)
         session = Session(log, state, current.start.position, ready.games, ready.origin, progress, meter, service)
         stack.callback(session.close)
+        session.gate = ready.open_gate(log, current.id) if ready.open_gate else None
         if resume:
             session.record(Resume(tools=host_tools(), sandboxed=sandboxed, external=ready.external))
         anchor(log)  # From here on, the run cannot be dropped unseen.
@@ -248,6 +256,8 @@ def _ending(session: Session, *, blames_agent: bool) -> Iterator[None]:
     limit: Limit | None = None
     try:
         yield
+    except GateShut:
+        pass
     except OverBudget:
         limit = "spend_limit"
     except OutOfTime:

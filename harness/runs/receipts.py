@@ -79,6 +79,7 @@ class Registration(Receipt, tag="registration/1", kw_only=True):
     """The agent may reach the network or the operator's files, and so a model that is not metered."""
     clones: bool = False
     hosted: bool = False
+    gate: Name | None = None
     rehearses: Digest | None = None
 
 

@@ -13,6 +13,7 @@ from harness.llm.meter import Meter
 from harness.llm.secrecy import salted
 from harness.progress import Progress
 from harness.runs import replay
+from harness.runs.agent import ActionGate, GateShut
 from harness.runs.history import refusing
 from harness.runs.hosted import Service
 from harness.runs.receipts import Action, Bill, Cutoff, HostedScorecard, Limit, Opening, RunReceipt
@@ -47,6 +48,7 @@ class Session:
         self._names = {key: name for key, name in zip(short, games, strict=True) if short.count(key) == 1}
         self._names |= {name.lower(): name for name in games}
         self._lock = threading.RLock()
+        self.gate: ActionGate | None = None
         self.broken: Failure | None = None
         """Set once the engine or the state is ahead of the ledger. Only a resume goes on from there."""
 
@@ -105,7 +107,15 @@ class Session:
         steps: list[Step] = []
         with self._lock:
             player = self._player(game)
-            while batch := moves[len(steps) : len(steps) + min(BATCH, self.state.moves_left(game))]:
+            most = 1 if self.gate else BATCH
+            while batch := moves[len(steps) : len(steps) + min(most, self.state.moves_left(game))]:
+                try:
+                    if self.gate:
+                        self.gate.admit(game)
+                except GateShut:
+                    if steps:
+                        break
+                    raise
                 steps += self._play_batch(game, player, [spelled[move] for move in batch], all_grids, note)
                 self._progress("receipts", self.state.count, None)
         return steps
@@ -135,6 +145,8 @@ class Session:
             self._commit([*staged, *self._stage(self.state.ending(error))])
 
     def close(self) -> None:
+        if self.gate:
+            self.gate.close()
         if self._meter:
             self._meter.close()
         if self._service:

@@ -49,6 +49,12 @@ class Llm(Struct, frozen=True):
     """A path from the registration's folder. Otherwise the list that ships is pinned."""
 
 
+class Gate(Struct, frozen=True):
+    kind: Literal["model"]
+    model: str = ""
+    """A folder, from the registration's, in which `{game}` may stand. Without one, the agent supplies the model."""
+
+
 class ReviewLane(Struct, frozen=True):
     name: Name
     command: tuple[str, ...] = ()
@@ -83,6 +89,7 @@ class Terms(Struct, frozen=True, kw_only=True):
     hosted: bool = False
     agent: dict[str, Any]
     budget: Budget
+    gate: Gate | None = None
     llm: Llm = Llm()
     review: Annotated[tuple[ReviewLane, ...], Meta(max_length=32)] = ()
     rehearsal: Rehearsal = Rehearsal()
@@ -161,6 +168,8 @@ def convert(table: Mapping[str, Any], kind: type[S], prefix: str = "") -> S:
 
 def _value(value: Any, kind: Any, key: str) -> Any:
     info = inspect.type_info(kind)
+    if kind == Gate | None:
+        return _value(value, Gate, key)
     if isinstance(info, inspect.StructType) and isinstance(value, dict):
         return convert(value, kind, f"{key}.")
     item = getattr(getattr(info, "item_type", None), "cls", None)

@@ -20,6 +20,7 @@ class Modelled(Check):
     REVISION = "model-revision"
     CORPUS = "model-corpus"
     VERDICTS = "model-verdicts"
+    GATE = "model-gate"
 
 
 class ModelReceipt(Receipt, tag="model/1", kw_only=True):

@@ -1,7 +1,9 @@
 """The audit's side of `model/1` and `model_check/1`. It runs in a worker."""
 
 import contextlib
+import functools
 import heapq
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +25,12 @@ from ledger.receipts import Entry
 from ledger.tree import BLOCK
 
 
+@functools.cache
+def sandbox_of(worker: int) -> Sandboxed:
+    """The claims that one worker checks share a sandbox, which dies with it."""
+    return Sandboxed()
+
+
 @dataclass(frozen=True)
 class Frozen:
     receipt: ModelReceipt
@@ -32,9 +40,9 @@ class Frozen:
         return stored(self.receipt, self.shelf.read)
 
     @contextlib.contextmanager
-    def loaded(self, sandbox: Sandboxed) -> Iterator[Running]:
+    def loaded(self) -> Iterator[Running]:
         try:
-            with sandbox.load(self.model()) as running:
+            with sandbox_of(os.getpid()).load(self.model()) as running:
                 yield running
         except ModelFailed as failure:  # It may have been short of time or memory.
             raise CannotCheck(str(failure)) from failure
@@ -74,8 +82,8 @@ def spooled(file: Path) -> Iterator[Entry[Action]]:
 
 def check_revision(frozen: Frozen, former: Frozen | None) -> str:
     receipt = frozen.receipt
-    with Sandboxed() as sandbox, frozen.loaded(sandbox) as running, contextlib.ExitStack() as stack:
-        found = revision(running, stack.enter_context(former.loaded(sandbox)) if former else None)
+    with frozen.loaded() as running, contextlib.ExitStack() as stack:
+        found = revision(running, stack.enter_context(former.loaded()) if former else None)
     if found.previous == found.model:
         Modelled.REVISION.fail("It repeats the model before it.")
     for name in ("game", "previous", "added", "revised", "withdrawn"):
@@ -86,7 +94,7 @@ def check_revision(frozen: Frozen, former: Frozen | None) -> str:
 
 def check_checks(frozen: Frozen, played: Played, checks: Sequence[Entry[CheckReceipt]]) -> str:
     score = None
-    with Sandboxed() as sandbox, frozen.loaded(sandbox) as running:
+    with frozen.loaded() as running:
         for (position, _, said), corpus in zip(checks, played.corpora([e.position for e in checks]), strict=True):
             score = score or Score(running, corpus)
             score.advance()
@@ -107,3 +115,17 @@ def _compare(said: CheckReceipt, found: CheckReceipt) -> None:
             if found.timed_out or (said.timed_out and said.errors):
                 raise CannotCheck(f"A rule ran out of time, which depends on the machine. {problem}")
             Modelled.VERDICTS.fail(problem)
+
+
+def check_gated(opening: int, spool: Path, checks: Sequence[Entry[CheckReceipt]]) -> str:
+    """One game of a gated run. `checks` are those that name the run and the game."""
+    admitted, actions = False, 0
+    everything: list[Entry[Any]] = [*checks, *spooled(spool)]
+    for position, _, receipt in sorted(everything, key=lambda entry: entry.position):
+        if isinstance(receipt, CheckReceipt):
+            admitted = position > opening and receipt.verdict != "rejected"
+        elif admitted:
+            admitted, actions = False, actions + 1
+        else:
+            Modelled.GATE.fail(f"Receipt {position} is an action that no clean check of the model admitted.")
+    return f"A check with no FALSE and no ERR comes before each of its {counted(actions, 'action')}."

@@ -6,6 +6,7 @@ import pytest
 from harness import api
 from harness.games.library import Library
 from harness.games.player import Player
+from harness.runs.agent import GateShut
 from harness.worldmodels.check import Checker, check
 from harness.worldmodels.corpus import transition_id
 from harness.worldmodels.folder import Model
@@ -146,3 +147,37 @@ def test_a_bundle_of_checks_audits(book):
     check(book.workspace, Model.read("glow"))
     report = book.audit(api.export(book.workspace, book.folder / "all.zip").path)
     assert {claim.kind: claim.verdict for claim in report.claims}["model_check"] == report.verdict == "holds"
+
+
+GATED = """games = ["tank"]
+target = "levels_completed >= 2"
+falsifier = "levels_completed < 2"
+budget = {actions = 50}
+"""
+
+
+@pytest.mark.parametrize(("refund", "outcome", "actions"), [(6, "hit", 18), (5, "falsified", 13)])
+def test_a_registered_gate_stops_a_script_at_the_first_false(book, refund, outcome, actions):
+    text = edited("tank", "REFUND = 6", f"REFUND = {refund}").python["model.py"]
+    book.commit({"moves.txt": "\n".join(route("tank")[:18]), "models/tank/model.py": text})
+    keys = 'agent = {kind = "script", moves = "moves.txt"}\ngate = {kind = "Model", model = "models/{game}"}'
+    book.register("gated", GATED + keys)
+    ended = book.run("gated")
+    assert (ended.outcome, ended.actions) == (outcome, actions)
+    report = book.audit()
+    assert (report.verdict, sum(claim.kind == "model_gate" for claim in report.claims)) == ("holds", 1)
+
+
+def test_an_agent_opens_the_gate_by_revising_its_model(book):
+    book.register("gated", GATED + 'agent = {kind = "external"}\ngate = {kind = "model"}')
+    still = "@rule('Nothing moves.')\ndef still(t):\n    return (t.frame_after == t.frame_before).all()\n"
+    with api.play(book.workspace, "gated") as run:
+        with pytest.raises(GateShut, match="no model of tank-v1"):
+            run.play("tank", ["ACTION4"])
+        run.gate.checker("tank-v1").revise(written(still))
+        assert len(run.play("tank", ["ACTION5", "ACTION4", "ACTION4"])) == 2
+        with pytest.raises(GateShut, match="still is FALSE"):
+            run.play("tank", ["ACTION4"])
+        assert run.gate.checker("tank-v1").revise(written("")).withdrawn == ("still",)
+        assert len(run.play("tank", ["ACTION4"])) == 1
+    assert book.audit().verdict == "holds"

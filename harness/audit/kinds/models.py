@@ -1,18 +1,24 @@
-"""Claim kinds `model` and `model_check`."""
+"""Claim kinds `model`, `model_check` and `model_gate`."""
 
 from __future__ import annotations
 
 import functools
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from harness.agents import agent_kinds
 from harness.audit.case import Case, Examiner
-from harness.audit.plays import Spool
+from harness.audit.kinds.runs import Runs
+from harness.audit.plays import Registered, Spool
 from harness.claims import Claim, recomputed
+from harness.runs.frozen import thaw
 from harness.runs.receipts import Bank, Opening, Registration, Start
+from harness.runs.registry import Run
 from harness.text import counted
 from harness.worldmodels.receipts import CheckReceipt, Modelled, ModelReceipt
+from ledger.errors import BadInput
 from ledger.packs import Shelf
 from ledger.receipts import Entry
 from ledger.tree import BLOCK
@@ -84,6 +90,17 @@ class Models(Examiner):
     def claims(self) -> Iterable[Claim]:
         yield from self._revisions
         yield from map(self._check_claim, self._checks.values())
+        admitting: dict[tuple[str, str], list[Entry[CheckReceipt]]] = defaultdict(list)
+        for entry in (entry for checks in self._checks.values() for entry in checks if entry.receipt.admits):
+            admitting[entry.receipt.admits or "", entry.receipt.game].append(entry)
+        runs = self.case.find(Runs).registry.runs
+        for entry in (entry for entry in self._plays if isinstance(entry.receipt, Opening)):
+            if (run := runs.get(entry.receipt.run)) and run.registered.receipt.gate:
+                yield self._gate_claim(run, entry, admitting.pop((run.id, entry.receipt.game), []))
+        for (name, game), (first, *_) in admitting.items():
+            finding = recomputed(lambda: Modelled.GATE.fail("No gated run of that name has opened the game."))
+            statement = f"Receipt {first.position} decides an action of run {name} in {game}."
+            yield Claim("model_gate", f"model_gate:{first.position}", statement, first.position, finding=finding)
 
     def _check_claim(self, checks: list[Entry[CheckReceipt]]) -> Claim:
         from harness.worldmodels import recheck
@@ -100,9 +117,43 @@ class Models(Examiner):
             claim.recompute = functools.partial(recheck.check_checks, found[1], played, checks)
         return claim
 
+    def _gate_claim(self, run: Run, opening: Entry[Opening], checks: list[Entry[CheckReceipt]]) -> Claim:
+        game, entry = opening.receipt.game, run.registered.entry
+        terms = Registered(
+            entry.receipt, tuple(run.registered.identities.values()), self.case.evidence.shelf(entry.position)
+        )
+        models = [self._frozen[model][1] for model in {c.receipt.model for c in checks} if model in self._frozen]
+        spool = Spool(self.case.scratch).path(opening.position)
+        return Claim(
+            "model_gate",
+            f"model_gate:{run.id}/{game}",
+            f"In run {run.id}, no action in {game} was made while a rule of its model was FALSE or ERR.",
+            opening.position,
+            rests_on=(f"play:{run.id}/{game}", *sorted({_check_id(check.receipt) for check in checks})),
+            recompute=functools.partial(_check_gate, terms, models, opening, spool, checks),
+            names=(entry.receipt.name, run.id),
+        )
+
 
 def _check_id(receipt: CheckReceipt) -> str:
     return f"model_check:{receipt.game}/{receipt.model}"
+
+
+def _check_gate(
+    terms: Registered, models: list[Frozen], opening: Entry[Opening], spool: Path, checks: list[Entry[CheckReceipt]]
+) -> str:
+    from harness.worldmodels.gate import is_registered, registered_folder
+    from harness.worldmodels.recheck import check_gated
+
+    frozen = thaw(terms.receipt, terms.games, terms.shelf, agent_kinds())
+    if (gate := frozen.plan.terms.gate) and gate.model:
+        try:
+            folder, hashes = registered_folder(gate.model, frozen.materials().layout, opening.receipt.game)
+        except BadInput as error:
+            Modelled.GATE.fail(str(error))
+        if not all(is_registered(model.model(), hashes) for model in models):
+            Modelled.GATE.fail(f"Its actions were admitted by another model than the registered {folder}.")
+    return check_gated(opening.position, spool, checks)
 
 
 EXAMINER = Models

@@ -213,7 +213,7 @@ class Runs(Examiner):
             if state.terms.hosted and hosted.is_sourceless(reference.identity):
                 reference = plays.auditors_copy(reference, Library(self.options.games))
             origin = self._chain(f"{BLOB_PREFIX}{state.terms.start}") if game.from_bank else ()
-            whole = state.ended and state.moves_left(name) > 0
+            whole = state.ended and state.moves_left(name) > 0 and not state.terms.gate
             spool = self._spool.path(opening[0] if opening else -1)
             terms = self._registered[registered.entry.position]
             result = game.tally.result()

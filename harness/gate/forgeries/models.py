@@ -4,7 +4,7 @@ import msgspec
 
 from harness.gate.fixture import Fixture, Stage
 from harness.gate.forge import Forge
-from harness.gate.playing import route
+from harness.gate.playing import play_instead, route
 from harness.worldmodels.check import check
 from harness.worldmodels.folder import Model, model_id
 from harness.worldmodels.receipts import Modelled
@@ -68,3 +68,34 @@ def model_changed_with_its_id(forge: Forge) -> None:
 def withdrawal_hidden(forge: Forge) -> None:
     """A revision does not say that it withdrew the rule that failed."""
     del forge.find("model")[-1]["withdrawn"]
+
+
+def _gated(stage: Stage) -> None:
+    stage.commit({"moves.txt": "\n".join(["ACTION6 0 0", *route("glow")]), "book/model.py": _HEAD + _FALSE})
+    stage.register("play", _PLAY + 'gate = {kind = "model", model = "book"}')
+    stage.run("play")
+
+
+GATED = Fixture("model-gate", _gated)
+
+
+@GATED.forgery(Modelled.GATE)
+def action_past_a_shut_gate(forge: Forge) -> None:
+    """A true action is added after the check that refused it."""
+    run = forge.run_of("play")
+    play_instead(forge, run, "glow-v1", ["ACTION6 0 0", "ACTION6 0 0"])
+    (admitting, *refusing), (first, _) = forge.find("model_check"), forge.find("action")
+    frozen = forge.one("model")
+    forge.remove(frozen, admitting, *refusing)
+    forge.insert_after(forge.one("opening"), frozen, admitting)
+    forge.insert_after(first, *refusing)
+    forge.retally(run)
+
+
+@GATED.forgery(Modelled.GATE)
+def gate_kept_by_another_model(forge: Forge) -> None:
+    """A model with the same verdicts stands in for the registered one."""
+    frozen = forge.one("model")
+    frozen["files"]["model.py"] = forge.store((_HEAD + _FALSE.replace("Every", "No")).encode())
+    for row in (frozen, *forge.find("model_check")):
+        row["model"] = model_id(frozen["name"], frozen["files"])

@@ -1,0 +1,3 @@
+action-past-a-shut-gate: rejected (model-gate)
+gate-kept-by-another-model: rejected (model-gate)
+model-gate: holds
