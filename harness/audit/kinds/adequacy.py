@@ -13,12 +13,12 @@ from harness.audit.case import Case, Examiner
 from harness.claims import Claim, at_receipt, holds
 from ledger.errors import Failure
 from ledger.packs import Shelf
-from ledger.receipts import Entry
+from ledger.receipts import BLOB_PREFIX, Entry
 
 if TYPE_CHECKING:
     from harness.adequacy.recheck import Exhibit
 
-_MICROSECONDS_A_SIMULATED_GAME = 30
+_MICROSECONDS_A_SIMULATED_GAME, _INTERPRETED_SLOWER = 30, 20
 
 
 class Adequacy(Examiner):
@@ -96,6 +96,7 @@ class Adequacy(Examiner):
                 trusts=("the operator's own game",) if test.own_game and self.options.accept_games else (),
             )
         ]
+        slower = _INTERPRETED_SLOWER if test.own_game or plan.model.startswith(BLOB_PREFIX) else 1
         under += [
             Claim(
                 "adequacy-part",
@@ -104,7 +105,7 @@ class Adequacy(Examiner):
                 position,
                 rests_on=(under[0].id,),
                 recompute=functools.partial(recheck.check_part, exhibit, part, shelves[position]),
-                cost=(part.job.games or 100) * terms.simulations * _MICROSECONDS_A_SIMULATED_GAME,
+                cost=(part.job.games or 100) * terms.simulations * _MICROSECONDS_A_SIMULATED_GAME * slower,
                 supporting=True,
             )
             for position, _, part in test.parts
