@@ -94,9 +94,9 @@ class Models(Examiner):
         for entry in (entry for checks in self._checks.values() for entry in checks if entry.receipt.admits):
             admitting[entry.receipt.admits or "", entry.receipt.game].append(entry)
         runs = self.case.find(Runs).registry.runs
-        for entry in (entry for entry in self._plays if isinstance(entry.receipt, Opening)):
-            if (run := runs.get(entry.receipt.run)) and run.registered.receipt.gate:
-                yield self._gate_claim(run, entry, admitting.pop((run.id, entry.receipt.game), []))
+        for opening in (entry for entry in self._plays if isinstance(entry.receipt, Opening)):
+            if (run := runs.get(opening.receipt.run)) and run.registered.receipt.gate:
+                yield self._gate_claim(run, opening, admitting.pop((run.id, opening.receipt.game), []))
         for (name, game), (first, *_) in admitting.items():
             finding = recomputed(lambda: Modelled.GATE.fail("No gated run of that name has opened the game."))
             statement = f"Receipt {first.position} decides an action of run {name} in {game}."
