@@ -12,7 +12,7 @@ from harness.expr.tree import Node, apply
 from harness.games.scoring import LEVEL_CAP, play_score
 from harness.refute.goals import Goal, Point, Range
 from harness.refute.tables import total
-from harness.runs.outcome import Summary
+from harness.runs.outcome import Summary, parse_condition
 from harness.runs.receipts import NANOUSD
 
 _PACES = tuple(map(Fraction, ("1", "9/8", "5/4", "3/2", "2", "3", "5", "10")))
@@ -31,6 +31,11 @@ class Course:
     @property
     def left(self) -> int:
         return self.levels - self.start
+
+    def play(self, levels: int, pace: Fraction, budget: int) -> list[int]:
+        """The actions for each of so many levels: this multiple of its baseline, or its share of the budget."""
+        baselines = self.baselines[self.start : self.levels][: min(levels, budget)]
+        return [max(1, min(int(pace * baseline), budget // len(baselines))) for baseline in baselines]
 
     def score(self, level_actions: Sequence[int]) -> Fraction:
         return play_score([*[0] * self.start, *level_actions][: len(self.baselines)], self.baselines)
@@ -60,6 +65,32 @@ class Outcomes:
         most = [[1] * min(course.left, self.budget) for course in self.courses]
         none: list[list[int]] = [[] for _ in most]
         return [self.summary(plays) for plays in (none, [most[0][:1], *none[1:]], most)]
+
+    def samples(self) -> Iterator[Summary]:
+        """Runs that get so far in each game, at a steady pace."""
+        most = max(course.left for course in self.courses)
+        for levels in sorted({1 + (most - 1) * share // 8 for share in range(9)}, reverse=True):
+            for pace in _PACES:
+                plays = [course.play(levels, pace, self.budget) for course in self.courses]
+                yield from (self.summary(plays, nanousd=nanousd) for nanousd in sorted({0, self.nanousd}))
+
+    def outline(self, conditions: Sequence[Node]) -> Goal:
+        """Every run gives a point of this goal too. It knows less than `goal`, and stays small for many games."""
+        best, actions = self.extremes()[-1], self.budget * len(self.courses)
+        domain = {
+            "levels_completed": Range(True, 0, best.levels_completed),
+            "games_won": Range(True, 0, best.games_won),
+            "score": Range(False, 0, best.score),
+            "usd": Range(False, 0, Fraction(self.nanousd, NANOUSD)),
+            **dict.fromkeys(("actions", "resets"), Range(True, 0, actions)),
+        }
+        rules = [
+            "levels_completed + resets <= actions",
+            "levels_completed > 0 or score == 0",
+            f"levels_completed >= games_won * {min(course.left for course in self.courses)}",
+            f"levels_completed <= games_won + {best.levels_completed - best.games_won}",
+        ]
+        return Goal.of(domain, [*map(parse_condition, rules), *conditions])
 
     def counts(self) -> Iterator[tuple[int, int]]:
         """Each pair of levels completed and games won that a run can end with."""

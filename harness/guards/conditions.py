@@ -1,6 +1,6 @@
 """Refuses a target that cannot be met, a falsifier that can never fire, and a pair that can both hold."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -17,10 +17,12 @@ from ledger.errors import Refused
 
 if TYPE_CHECKING:
     from harness.guards._outcomes import Outcomes
+    from harness.refute.evidence import Search
+    from harness.refute.goals import Goal
 
 Values = Mapping[str, int | Fraction]
 _COUNTS = ("levels_completed", "games_won")
-_SECONDS, _MAX_COUNTS = 10, 20_000
+_WORK, _SECONDS, _MAX_COUNTS = 500, 20, 20_000
 
 
 class _Undecided(Exception):
@@ -74,44 +76,42 @@ def _outcomes_of(proposal: Proposal) -> "Outcomes":
 
 def _find(outcomes: "Outcomes", condition: Node) -> Values | None:
     """The summary of a run that meets the condition, or None if it is proved that no run does."""
+    from harness.refute.evidence import Empty, Found
+
     met, used = exact.prepare(condition, exact.Meter(10**8)), variables(condition)
     try:
         if used <= set(_COUNTS) and len(counts := list(outcomes.counts())) <= _MAX_COUNTS:
             return next(filter(met, (dict(zip(_COUNTS, pair, strict=True)) for pair in counts)), None)
         if found := next(filter(met, map(asdict, outcomes.extremes())), None):
             return found
-        if (solved := _solve(outcomes, condition)) is None or met(solved):
-            return solved
+        if isinstance(_ask(lambda: outcomes.outline([condition])), Empty):
+            return None
+        if found := next(filter(met, map(asdict, outcomes.samples())), None):
+            return found
+        if isinstance(_ask(lambda: outcomes.goal([condition], scored="score" in used, exact=False)), Empty):
+            return None
+        point = _ask(lambda: outcomes.goal([condition], scored="score" in used, exact=True))
+        if isinstance(point, Found) and met(run := asdict(outcomes.run_of(point.point))):
+            return run
     except exact.Incomputable:
         pass
     raise _Undecided
 
 
-def _solve(outcomes: "Outcomes", condition: Node) -> Values | None:
+def _ask(goal: Callable[[], "Goal"]) -> "Search":
     from harness.refute.cases import Effort
-    from harness.refute.evidence import Empty, Found, Search, Stuck
+    from harness.refute.evidence import Stuck
     from harness.refute.smt import Inexpressible
     from harness.refute.solver import Question, library
 
-    effort = Effort(seconds=_SECONDS)
-
-    def ask(exactly: bool) -> Search:
+    def ask() -> "Search":
         try:
-            return Question(outcomes.goal([condition], scored="score" in variables(condition), exact=exactly)).ask(
-                effort.work * 5
-            )
+            return Question(goal()).ask(_WORK)
         except Inexpressible as error:
             return Stuck("unsupported", str(error))
 
-    def both_ways() -> Search:
-        if isinstance(possible := ask(False), Empty) or isinstance(possible := ask(True), Found):
-            return possible
-        return Stuck("undecidable", "No run is known.")
-
-    library()
-    if isinstance(found := effort.apart(both_ways, 1), Stuck):
-        raise _Undecided
-    return asdict(outcomes.run_of(found.point)) if isinstance(found, Found) else None
+    library()  # Once, where each worker would import it again.
+    return Effort(seconds=_SECONDS).apart(ask, 1)
 
 
 def _ranges(outcomes: "Outcomes") -> str:

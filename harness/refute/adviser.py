@@ -5,15 +5,17 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from harness.llm.meter import Meter
 from harness.llm.prices import Prices
 from harness.llm.upstream import Upstream, is_loopback
 from harness.refute import prompts
 from harness.refute.receipts import Said
 from ledger.errors import BadInput, CannotCheck, Failure
 from ledger.writer import Ledger
+
+if TYPE_CHECKING:
+    from harness.llm.meter import Meter
 
 DEFAULT_MODEL = "claude-sonnet-4-6"
 MAX_PICTURE_BYTES = 3_750_000
@@ -70,8 +72,10 @@ class Adviser:
     def nanousd(self) -> int:
         return self._meter.balance.nanousd if self._meter else 0
 
-    def _opened(self) -> Meter:
+    def _opened(self) -> "Meter":
         """On first need, for the models whose provider is set up."""
+        from harness.llm.meter import Meter
+
         if not self._meter:
             prices, ready, faults = self._chain.prices or Prices.shipped(), [], []
             for model in self._chain.models:

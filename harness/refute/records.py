@@ -11,7 +11,7 @@ from harness.refute.formal import Formal
 from harness.refute.receipts import SETTLED, Conjecture, History, Note, parse
 from harness.refute.views import Board, Result, Step, result_of
 from ledger.errors import BadInput
-from ledger.receipts import Entry, Receipt
+from ledger.receipts import Blob, Entry, Receipt
 from ledger.writer import Ledger
 
 ID_DIGITS = 12
@@ -22,7 +22,7 @@ T = TypeVar("T")
 class Records(History):
     def __init__(self, log: Ledger) -> None:
         super().__init__()
-        self.log, self._read = log, 0
+        self.log, self._read, self._blobs = log, 0, dict[str, bytes]()
         self.translations: dict[str, Entry[Conjecture]] = {}
         """By the name of the text that an LLM translated."""
         self.catch_up()
@@ -46,6 +46,7 @@ class Records(History):
             self.catch_up()
             new: list[Receipt] = []
             for receipt in receipts:
+                self._blobs |= {blob: blob.data for blob in msgspec.structs.astuple(receipt) if isinstance(blob, Blob)}
                 if not self.objection(receipt):
                     self.add(Entry(self.log.size + len(new), b"", receipt))
                     new.append(receipt)
@@ -57,7 +58,9 @@ class Records(History):
             self._read = self.log.size
 
     def blob(self, entry: Entry[Any], name: str) -> bytes:
-        return getattr(name, "data", None) or self.log.blob(entry.position, name)
+        if name not in self._blobs:
+            self._blobs[name] = self.log.blob(entry.position, name)
+        return self._blobs[name]
 
     def read(self, entry: Entry[Any], name: str, kind: type[T]) -> T:
         return parse(self.blob(entry, name), kind)

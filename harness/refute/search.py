@@ -66,7 +66,8 @@ def _attempts(goal: Goal, effort: Effort, any_point: bool) -> Iterator[Search]:
     if integers:
         if not whole:
             yield middle.explore(goal, effort)
-        yield cases.explore(goal, effort.scaled(3) if whole else effort)
+        if not small:
+            yield cases.explore(goal, effort.scaled(3) if whole else effort)
     elif isinstance(found := _try_simple_points(goal, _LAST_POINTS * effort.work), Found):
         yield found
     else:

@@ -76,14 +76,16 @@ def test_only_the_levels_after_a_banked_start_count(book):
 def test_every_run_of_a_small_registration_is_a_point_of_the_model():
     outcomes = Outcomes([Course(2, (2, 3)), Course(3, (1, 1, 2), start=2)], 4, 0, practice=False)
     plays = [
-        [play for n in range(course.left + 1) for play in itertools.product((1, 2, 3), repeat=n) if sum(play) <= 4]
+        [play for n in range(course.left + 1) for play in itertools.product((1, 2, 3, 4), repeat=n) if sum(play) <= 4]
         for course in outcomes.courses
     ]
     summaries = {outcomes.summary(pair) for pair in itertools.product(*plays)}
     assert {(summary.levels_completed, summary.games_won) for summary in summaries} == set(outcomes.counts())
     for summary in summaries:
         pinned = [apply("==", name, Fraction(value)) for name, value in asdict(summary).items()]
-        assert isinstance(Question(outcomes.goal(pinned, scored=True, exact=False)).glance(100), Found), summary
+        for goal in (outcomes.outline(pinned), outcomes.goal(pinned, scored=True, exact=False)):
+            assert isinstance(Question(goal).glance(100), Found), summary
+    assert set(outcomes.samples()) <= summaries
 
 
 def test_a_table_of_guards():

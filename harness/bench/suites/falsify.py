@@ -100,7 +100,7 @@ def _easy(bench: Bench) -> Iterator[Result]:
     path.write_bytes(b"\n".join(formal.encode() for formal in formals))
     ledgers = (bench.scratch / f"ledger{number}" for number in itertools.count())
     start = [sys.executable, "-c", "from harness.cli.main import main; main()", "falsify", str(path), "--ledger"]
-    environment = os.environ | {"XDG_CONFIG_HOME": str(bench.scratch)}
+    environment = os.environ | {"XDG_CONFIG_HOME": str(bench.scratch), "PYTHONDONTWRITEBYTECODE": ""}
 
     def command() -> None:
         done = subprocess.run([*start, next(ledgers)], env=environment, capture_output=True, text=True)
