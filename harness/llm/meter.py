@@ -124,6 +124,11 @@ class Meter:
         return cls(log, open_account(log, owner, cap_nanousd, models, prices, pool), upstreams)
 
     @property
+    def in_flight(self) -> int:
+        """Attempts that were sent, and have no result yet."""
+        return self._in_flight
+
+    @property
     def balance(self) -> Balance:
         with self._log.locked():
             self._books.catch_up()

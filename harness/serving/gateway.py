@@ -28,7 +28,14 @@ class Gateway:
         self._meter, self._redact = meter, redact
         self._slots = asyncio.Semaphore(MAX_CALLS_AT_ONCE)
         self._failed: dict[bytes, int] = {}
-        self.calls = self.refusals = self.active = 0
+        self.calls = self.refusals = 0
+
+    @property
+    def active(self) -> bool:
+        """Whether a model is at work. A request that is about to be refused does not count."""
+        with contextlib.suppress(Refused):
+            return self._meter().in_flight > 0
+        return False
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -73,19 +80,15 @@ class Gateway:
             with contextlib.suppress(RuntimeError):  # The server has stopped.
                 loop.call_soon_threadsafe(parts.put_nowait, (sent, lines))
 
-        self.active += 1
         sending = _in_thread(lambda: meter.send(api, body, headers=headers, call=call, relay=relay))
         sending.add_done_callback(lambda _: parts.put_nowait(None))
         hides_usage, stream = api == "chat" and not re.search(rb'"include_usage":\s*true', body), None
-        try:
-            while part := await parts.get():
-                with contextlib.suppress(ConnectionError):  # The reply is paid for, so it is read to its end.
-                    if stream is None:
-                        await (stream := web.StreamResponse(headers=part[0])).prepare(request)
-                    await stream.write(_USAGE_CHUNK.sub(b"", part[1]) if hides_usage else part[1])
-            reply = await sending
-        finally:
-            self.active -= 1
+        while part := await parts.get():
+            with contextlib.suppress(ConnectionError):  # The reply is paid for, so it is read to its end.
+                if stream is None:
+                    await (stream := web.StreamResponse(headers=part[0])).prepare(request)
+                await stream.write(_USAGE_CHUNK.sub(b"", part[1]) if hides_usage else part[1])
+        reply = await sending
         self.calls += 1
         if reply.outcome != "answered":
             self._failed[digest] = reply.call

@@ -33,7 +33,7 @@ class Offer:
                 return
             if time.monotonic() > self.deadline:
                 raise OutOfTime
-            time.sleep(0.05)
+            time.sleep(0.5)
 
     def view(self) -> RunView:
         return self.going.view()

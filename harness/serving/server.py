@@ -74,7 +74,8 @@ class Server:
     def spent(self) -> bool:
         """Whether the agent has for a while only been refused, or had nothing left to play. Ask it often."""
         self._session.check_whole()
-        finished, refusals = self.desk.finished, self.gateway.refusals + self.desk.refusals * self.desk.finished
+        finished = self.desk.finished
+        refusals = self.gateway.refusals + self.desk.refusals * finished
         progress = (self.desk.moves, self.gateway.calls)
         if not finished and (progress != self._progress or self.gateway.active):
             self._progress, self._refusals, self._stuck_since = progress, refusals, 0
