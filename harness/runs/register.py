@@ -40,7 +40,7 @@ from harness.runs.terms import MAX_FILE_BYTES, Plan, parse_plan
 from harness.runs.workspace import Workspace
 from harness.text import read_limited
 from ledger.anchors.outposts import anchor
-from ledger.errors import BadInput, Failure, Refused
+from ledger.errors import BadInput, CannotCheck, Failure, Refused
 from ledger.packs import MAX_BLOB_BYTES
 from ledger.receipts import BLOB_PREFIX, Blob
 from ledger.writer import Ledger
@@ -100,7 +100,7 @@ def register(
         start = _find_start(plan, history)
         proposal = Proposal(plan, games, history.bank_chain(start), history)
         preflight_games(games, proposal.origin)
-        notes = [note for guard in guards for note in guard(proposal)]
+        notes = [note for guard in guards for note in _ask(guard, proposal)]
         notes += _lost_fixtures(history, manifest)
         receipt = Registration(
             **stated_terms(plan),  # type: ignore[arg-type]
@@ -192,6 +192,15 @@ def preflight_games(games: Sequence[Game], chain: Sequence[BankedState]) -> None
         route = chain if chain and chain[-1].game == game.identity else ()
         with Player(game, route[-1].seed if route else 0) as player:
             enter(player, route)
+
+
+def _ask(guard: Guard, proposal: Proposal) -> list[str]:
+    try:
+        return list(guard(proposal))
+    except CannotCheck:
+        if all(game.source for game in proposal.games):
+            raise
+        return ["A check that needs the games was left out, since only the hosted service has one of them."]
 
 
 def _find_games(plan: Plan, workspace: Workspace) -> list[Game]:
