@@ -17,10 +17,9 @@ from harness.search import spot
 from harness.search.graph import UNREACHED, Graph
 from harness.search.growing import Growing
 from harness.search.reach import Reach, reach_within
-from harness.search.terms import FAULT, Method
+from harness.search.terms import FAULT
 from harness.search.workers import Crew, Doubted, Problem
 
-_SLOWER: dict[Method, Method] = {"fast": "snapshots", "snapshots": "replay"}
 _SPOT_CHECKS = 3
 """Each time that the graph has doubled, and at the end."""
 _SAVE_SECONDS, _SAVE_SHARE = 2, 20
@@ -71,7 +70,8 @@ def explore(problem: Problem, effort: Effort, *, past_wins: bool = False) -> Exp
             if problem.costs == "counter" or problem.method == "replay":
                 raise
             doubts.append(str(doubt))
-            problem = replace(problem, method=_SLOWER[problem.method])
+            shortcuts_may_be_why = problem.method == "fast" and isinstance(doubt, spot.Mismatch)
+            problem = replace(problem, method="snapshots" if shortcuts_may_be_why else "replay")
 
 
 class _Explorer:

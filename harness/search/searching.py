@@ -1,6 +1,7 @@
 """The fewest actions that win a level."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,7 @@ import msgspec
 from harness.games.identity import Game
 from harness.games.moves import Move
 from harness.games.recorded import record_games
-from harness.games.sealed import Edit, Setting
+from harness.games.sealed import SEALED_ID, Edit, Setting
 from harness.search import answers
 from harness.search.actions import parse_actions
 from harness.search.answers import Answer, Search
@@ -64,6 +65,8 @@ def ask_plain(game: Game, setting: Setting, question: str = "opening") -> tuple[
 
 
 def action_set(game: Game, setting: Setting, actions: str) -> int:
+    if re.match(SEALED_ID, game.identity.id) and game.identity.class_name == "Sealed":
+        raise BadInput(f"{game.identity.id} is sealed, so it has been searched. Name the game that it was made from.")
     return parse_actions(actions, lambda: ask_plain(game, setting)[0].available)
 
 

@@ -13,6 +13,10 @@ from ledger.errors import CannotCheck
 _WALKS, _WALK_LENGTH, _WALK_CAP = 3, 16, 1000
 
 
+class Mismatch(Doubted):
+    """The plain engine disagrees, for a reason that nobody knows."""
+
+
 class Unrepeatable(CannotCheck):
     def __init__(self, game: str, reason: str) -> None:
         super().__init__(f"{game} is not deterministic, so no search can settle it: {reason}.")
@@ -42,7 +46,7 @@ def compare(crew: Crew, moves: Sequence[Move], cap: int) -> Sighting:
     where = f"after {len(moves)} moves, ending with {', '.join(moves[-3:]) or 'none'}"
     if problem.method == "replay":
         raise Unrepeatable(problem.game.identity.id, f"two plays differ {where}")
-    raise Doubted(f"it differs from the plain engine {where}", of_budget=problem.costs == "counter")
+    raise Mismatch(f"it differs from the plain engine {where}", of_budget=problem.costs == "counter")
 
 
 def check_edge(
@@ -60,5 +64,5 @@ def check_edge(
     seen = compare(crew, reach.moves(trail, chance), reach.cap)
     arrived = crew.problem.method == "replay" or target < 0 or number_of(bytes.fromhex(seen.snapshot)) == target
     if seen.outcomes[-1:] != [min(target, ALIVE)] or not arrived:
-        raise Doubted(f"the plain engine does not follow edge {edge}", of_budget=crew.problem.costs == "counter")
+        raise Mismatch(f"the plain engine does not follow edge {edge}", of_budget=crew.problem.costs == "counter")
     return True

@@ -14,6 +14,7 @@ from harness.search.terms import Doubt
 _BOOKKEEPING = {
     "_abc_impl", "_member_map_", "_member_names_", "_value2member_map_", "_unhashable_values_", "_hashable_values_",
     "_unhashable_values_map_", "_new_member_", "_field_defaults", "_generate_next_value_", "_value_repr_",
+    "__annotate__", "__annotate_func__",
 }  # fmt: skip
 
 

@@ -252,6 +252,7 @@ class Heap:
             self.awake[number] = anchor
             slots = self.slots_of(number, anchor)
             if (attributes := attributes_of(anchor)) is not None:
+                watch.expose(attributes)
                 self._dicts[number] = pool[id(attributes)] = attributes
                 self._attributes[id(attributes)] = number, attributes.copy()
             elif slots:

@@ -58,9 +58,7 @@ class Replayer:
 
     def __init__(self, stage: Stage) -> None:
         self._stage, self._cap = stage, stage.setting["cap"]
-        self._symbolic = bool(stage.facts.obstacle) and stage.symbolic_clicks
-        """Only where the source has ruled snapshots out. After a failed check, nothing clever is tried."""
-        shortcuts.let_symbols_through(stage.nodes, stage.facts, {"type"} if self._symbolic else set())
+        shortcuts.let_symbols_through(stage.nodes, stage.facts, {"type"} if stage.symbolic_clicks else set())
         self.arena, self._spent = self._load(), False
         self.opening, self.used, self.layout = b"", 0, ""
 
@@ -127,7 +125,7 @@ class Replayer:
 
     def _every_move(self, snapshot: bytes) -> Iterator[tuple[int, int]]:
         stage, route = self._stage, [move_at(bit) for bit in array("H", snapshot)]
-        left = stage.moves & CLICKS if self._symbolic else 0
+        left = stage.moves & CLICKS if stage.symbolic_clicks else 0
         for moves in alike_moves(stage, stage.moves & ~left):
             yield moves, self._outcome([*route, move_at(lowest(moves))])
         while left:

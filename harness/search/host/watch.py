@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from harness.search.host.objects import GENERATOR, INSTANCE, kind_of
+from harness.search.terms import Doubt
 
 _WORD = ctypes.sizeof(ctypes.c_void_p)
 _MARK = object()
@@ -29,6 +30,15 @@ def _addresses(items: tuple[Any, ...]) -> bytes:
 
 
 WORKS = _addresses((_MARK, _MARK)) == 2 * _BREAK_BYTES
+
+
+def expose(attributes: dict[Any, Any]) -> None:
+    """From Python 3.13, an instance may keep its dict's values itself. A key that is no string moves them back."""
+    if len(get_referents(attributes)) < len(attributes):
+        attributes[_MARK] = None
+        del attributes[_MARK]
+        if len(get_referents(attributes)) < len(attributes):
+            raise Doubt("this Python hides what an object's attributes point at")
 
 
 class Watch:
