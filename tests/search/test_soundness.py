@@ -156,3 +156,22 @@ def test_search_agrees_with_brute_force_on_generated_games(seed):
     assert found.problem.method == "fast"
     assert found.cap or found.closed or found.cleared >= 4
     assert fewest_by_replay(text, 4) == (found.cap if found.cap and found.cap <= 4 else None)
+
+
+def test_the_quicker_geometry_is_the_engines():
+    arcengine = pytest.importorskip("arcengine")
+    from harness.search.host import shortcuts
+
+    chance = random.Random(0)
+
+    def sprite():
+        width = chance.choice([2, 4])
+        pixels = [[chance.choice([-1, 1, 2]) for _ in range(width)] for _ in range(chance.choice([2, 6]))]
+        pose = {"x": chance.randrange(8), "y": chance.randrange(8), "rotation": 90 * chance.randrange(4)}
+        return arcengine.Sprite(pixels, scale=chance.choice([1, 1, 2, -1]), mirror_ud=chance.random() < 0.2, **pose)
+
+    for one, other in ((sprite(), sprite()) for _ in range(2000)):
+        assert shortcuts._collides_with(one, other) == one.collides_with(other)
+        assert (shortcuts._width(one), shortcuts._height(one)) == (one.width, one.height)
+        ours, theirs = shortcuts._render(one), one.render()
+        assert (ours.tolist(), ours.strides) == (theirs.tolist(), theirs.strides)

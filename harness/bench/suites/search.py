@@ -28,7 +28,8 @@ _PARALLEL_STATES, _MILLION = 60_000, 1_000_000
 
 def search(bench: Bench) -> Iterator[Result]:
     """Both sides expand the same states with the same moves. Neither is charged for loading the game; ours is charged
-    for its keys and its bookkeeping, and not for its checks against the plain engine, which do not grow with the graph.
+    for its keys and its bookkeeping, and not for its checks against the plain engine, of which there are three each
+    time that the graph doubles.
     """
     try:
         levels, note = [(_problem(bench, *level[:3]), level[3]) for level in _PUBLIC], "seven public levels"
@@ -59,7 +60,7 @@ def _beside_deepcopy(problem: Problem, limit: int) -> Result:
     with connect(problem.game, "harness.search.host.baseline", limits=HostLimits(3600, 8 << 30)) as host:
         host.send(problem.request() | {"states": limit})
         (states, expanded, theirs), _ = host.receive(tuple[int, int, float])
-    found = explore(problem, Effort(limit, workers=1))
+    found = explore(problem, Effort(limit, workers=1), past_wins=True)
     name = f"{problem.game.identity.id} level {problem.setting.level} / deepcopy"
     if (counts := (found.graph.states, int((found.graph.degrees > 0).sum()))) != (states, expanded):
         raise CannotCheck(f"{name}: we found and expanded {counts} states, and the baseline {states, expanded}.")

@@ -9,7 +9,7 @@ from harness.games.host.engine import Source
 from harness.games.host.wire import Channel
 from harness.search.host.digest import digest
 from harness.search.host.stage import Stage, outcome_of
-from harness.search.terms import ALIVE, WIN, bits, move_at
+from harness.search.terms import ALIVE, bits, move_at
 
 
 def serve(source: Source, channel: Channel) -> None:
@@ -18,15 +18,14 @@ def serve(source: Source, channel: Channel) -> None:
     stage = Stage(source, request)
     arena = Arena(source.code, source.class_name, stage.setting)
     seen, waiting = {digest(arena.game, [], stage.facts.unread)}, deque([arena.game])
-    expanded, seconds, won = 0, 0.0, False
-    while waiting and len(seen) < request["states"] and not won:
+    expanded, seconds = 0, 0.0
+    while waiting and len(seen) < request["states"]:
         state, expanded = waiting.popleft(), expanded + 1
         for move in map(move_at, bits(stage.moves)):
             began = time.process_time()
             perform(game := copy.deepcopy(state), move)
             seconds += time.process_time() - began
-            won |= (outcome := outcome_of(game, arena.score)) == WIN
-            if outcome == ALIVE and (key := digest(game, [], stage.facts.unread)) not in seen:
+            if outcome_of(game, arena.score) == ALIVE and (key := digest(game, [], stage.facts.unread)) not in seen:
                 seen.add(key)
                 waiting.append(game)
     channel.send([len(seen), expanded, seconds])

@@ -12,6 +12,7 @@ mutable is written in place where it is first met, and as a link after that. So 
 import marshal
 import sys
 import types
+from itertools import chain, repeat
 from typing import Any
 
 from harness.search.host import objects
@@ -24,6 +25,12 @@ Slot = tuple[int, str]
 
 def dumps(code: Any) -> bytes:
     return marshal.dumps(code, 2)  # Later versions write what happens to be shared or interned.
+
+
+def _stand_for_themselves(items: Any) -> bool:
+    """Plain values, or tuples of them such as the cells of a grid."""
+    kinds = set(map(type, items))
+    return kinds <= PLAIN or (kinds == {tuple} and PLAIN.issuperset(map(type, chain.from_iterable(items))))
 
 
 class Encoder:
@@ -40,19 +47,21 @@ class Encoder:
         return dumps(self._value(value) if slot[1] else self._content(value, kind_of(type(value))))  # type: ignore[arg-type]
 
     def _values(self, items: Any) -> list[Any]:
-        if PLAIN.issuperset(map(type, items)):
+        if _stand_for_themselves(items):
             return items  # type: ignore[no-any-return]
-        return [item if type(item) in PLAIN else self._value(item) for item in items]
+        numbers = self._numbers
+        return [v if type(v) in PLAIN else [numbers[id(v)]] if id(v) in numbers else self._value(v) for v in items]
 
     def _content(self, thing: Any, kind: Any) -> list[Any]:
         return self._unordered(kind.read(thing)) if kind is SET else self._values(kind.read(thing))
 
     def _unordered(self, items: list[Any]) -> list[Any]:
         before = len(self.seen)
-        codes = sorted(self._values(items), key=dumps)
-        if len(items) > 1 and len(self.seen) > before:
+        codes = self._values(items)
+        by_bytes = dict(zip(map(marshal.dumps, codes, repeat(2)), codes, strict=True))
+        if len(by_bytes) < len(items) or (len(items) > 1 and len(self.seen) > before):
             raise Doubt("it keeps new objects in a set, whose order depends on their addresses")
-        return codes
+        return list(map(by_bytes.__getitem__, sorted(by_bytes)))
 
     def _value(self, value: Any) -> Any:
         cls: type = type(value)
@@ -105,6 +114,8 @@ class Decoder:
         return self._value(code) if slot[1] else self._values(code)
 
     def _values(self, codes: Any) -> list[Any]:
+        if len(codes) > 4 and _stand_for_themselves(codes):
+            return list(codes)
         return [code if type(code) in PLAIN else self._value(code) for code in codes]
 
     def _value(self, code: Any) -> Any:

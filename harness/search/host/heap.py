@@ -2,7 +2,7 @@
 
     heap.restore(snapshot);  make a move;  after = heap.capture();  heap.undo();  make another move; ...
 
-Every reachable object is watched. Those that have never changed share one cheap test. Other levels *sleep*: they cannot
+Every reachable object is watched. Those that have never changed cost next to nothing. Other levels *sleep*: they cannot
 be reached without tripping a wire, which wakes them before anything is read or written.
 """
 
@@ -13,9 +13,10 @@ from itertools import compress
 from operator import is_not
 from typing import Any
 
+import numpy as np
 from arcengine import Level
 
-from harness.search.host import watch
+from harness.search.host import alarm, watch
 from harness.search.host.census import Census, attributes_of
 from harness.search.host.codec import Decoder, Encoder, Slot, dumps
 from harness.search.host.objects import PLAIN, Absent, Nameless, kind_of, members_of
@@ -65,11 +66,13 @@ class Heap:
         self._contents: dict[int, tuple[Slot, list[Any]]] = {}
         """By id: the slot that an object belongs to, and its content before the move."""
         self._owned: dict[Slot, list[Any]] = {}
-        self._cold: dict[int, Any] = {}
+        self._cold: tuple[dict[int, Any], ...] = {}, {}
+        """What has never changed: other things, and arrays. Dicts that have not are `_armed`."""
         self._hot: dict[int, Any] = {}
+        self._armed: dict[int, Any] = {}
         self._watches: list[Watch] = []
-        self._cold_watch: Watch | None = None
-        self._noticed = False
+        self._cold_watches: dict[bool, Watch] = {}
+        self._noticed = self._stale = False
         self._touched: list[Any] = []
         self._dirty: dict[Slot, Any] = {}
         self._linked: list[Slot] = []
@@ -131,7 +134,7 @@ class Heap:
                 attributes = self._dicts[number]
                 _assign(anchor, attributes, name, self._attributes[id(attributes)][1].get(name, Absent))
         self._touched, self._dirty, self._noticed = [], {}, False
-        if self._cold_watch is None:
+        if self._stale:
             self._rewatch()
 
     def _notice(self) -> None:
@@ -143,6 +146,12 @@ class Heap:
             for thing in other.changed():
                 touched.append(thing)
                 self._warm(thing)
+        if alarm.WRITTEN:
+            for thing in [self._armed[key] for key in alarm.WRITTEN if key in self._armed]:
+                if not self._as_it_was(thing):
+                    touched.append(thing)
+                    self._warm(thing)
+            alarm.WRITTEN.clear()
         dirty = self._dirty
         for thing in touched:
             if known := self._attributes.get(id(thing)):
@@ -156,6 +165,14 @@ class Heap:
                             dirty[number, name] = value
             elif held := self._contents.get(id(thing)):
                 dirty[held[0]] = self._value_of(held[0])
+
+    def _as_it_was(self, attributes: dict[str, Any]) -> bool:
+        before = self._attributes.get(id(attributes), (0, None))[1]
+        return (
+            before is not None
+            and list(before) == list(attributes)
+            and not any(map(is_not, before.values(), attributes.values()))
+        )
 
     def _capture_group(self, group: dict[Slot, Any], changes: Changes) -> None:
         while True:
@@ -180,12 +197,18 @@ class Heap:
 
     def release(self) -> None:
         """Take away the tripwires. The game may then go its own way."""
+        for armed in self._armed.values():
+            alarm.disarm(armed)
         for key, kind in self._asleep.items():
             object.__setattr__(self.census.found[key], "__class__", kind)
 
     def dicts(self) -> list[dict[Any, Any]]:
         """Every dict that is awake, those of attributes too."""
-        return [thing for thing in (*self._hot.values(), *self._cold.values()) if type(thing) is dict]
+        return [
+            thing
+            for thing in (*self._hot.values(), *self._armed.values(), *self._cold[0].values())
+            if type(thing) is dict
+        ]
 
     def slots_of(self, number: int, thing: Any) -> dict[Slot, Any]:
         """What `thing` holds, as the slots of the anchor `number`."""
@@ -217,13 +240,17 @@ class Heap:
                 pool[id(thing)] = thing
 
     def _warm(self, thing: Any) -> None:
-        self._hot[id(thing)] = thing
-        self._cold.pop(id(thing), None)
-        self._cold_watch = None
+        self._hot[id(thing)], self._stale = thing, True
+        if self._armed.pop(id(thing), None) is not None:
+            alarm.disarm(thing)
+        elif self._cold[array := type(thing) is np.ndarray].pop(id(thing), None) is not None:
+            self._cold_watches.pop(array, None)
 
     def _rewatch(self) -> None:
-        self._cold_watch = self._cold_watch or self._watch(self._cold)
-        self._watches = [self._watch(self._hot), self._cold_watch]
+        for array in (False, True):
+            if array not in self._cold_watches:
+                self._cold_watches[array] = self._watch(self._cold[array])
+        self._watches, self._stale = [self._watch(self._hot), *self._cold_watches.values()], False
 
     def _watch(self, pool: dict[int, Any]) -> Watch:
         if self._facts.deletes_attributes:
@@ -268,8 +295,12 @@ class Heap:
                     if not encoder.seen.keys() <= self.census.found.keys():
                         raise Doubt("it keeps an object in a set and nowhere else")
                     self._own(slot, [thing for _, _, thing in encoder.seen.values()], pool)
-        self._cold |= pool
-        self._cold_watch = None
+        for key, thing in pool.items():
+            if type(thing) is dict and watch.ALARMS_WORK:
+                alarm.arm(self._armed.setdefault(key, thing))
+            else:
+                self._cold[type(thing) is np.ndarray][key] = thing
+        self._cold_watches, self._stale = {}, True
         self._watches.append(self._watch(pool))
 
     def _tripwire(self, kind: type) -> type:

@@ -49,6 +49,8 @@ class Facts:
     draws_purely: bool
     inspects_numbers: bool
     """It might tell a symbol from the number that it stands for."""
+    global_chance: bool
+    """It may use the generators of `random` or `numpy.random` themselves."""
     own_loop: bool
     """It replaces part of the engine's loop."""
     own_geometry: bool
@@ -101,6 +103,7 @@ def read(nodes: list[ast.AST]) -> Facts:
             {"_action", "_full_reset", *({"_action_count"} - words), *(() if sorting_shows else _SORTING)}
         ),
         inspects_numbers="type" in rebinds or any(map(_passes_type_on, nodes)),
+        global_chance="random" in words and not _makes_own_generators(nodes, reached),
         own_loop=not _ENGINE_LOOP.isdisjoint(defined | words),
         own_geometry=own_geometry,
         rebinds=frozenset(rebinds),
@@ -151,6 +154,17 @@ def _obstacle(nodes: list[ast.AST], reached: set[str], stored: list[ast.Attribut
             if getattr(call.func, "id", "") == "map" and getattr(next(iter(call.args), 0), "id", "") in _INTROSPECTION:
                 return f"line {call.lineno} looks at objects' addresses"
     return ""
+
+
+def _makes_own_generators(nodes: list[ast.AST], reached: set[str]) -> bool:
+    """Whether `random` appears only in `import random` and `random.Random`."""
+    makers = {node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == "Random"}
+    for node in nodes:
+        if isinstance(node, ast.Name) and node.id == "random" and node not in makers:
+            return False
+        if isinstance(node, ast.Import | ast.ImportFrom) and "random" in ast.unparse(node) != "import random":
+            return False
+    return "random" not in reached
 
 
 def _passes_type_on(node: ast.AST) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import operator
+from types import SimpleNamespace
 from typing import Any
 
 import arcengine.camera
@@ -12,7 +13,7 @@ from harness.search.host.budget import symbolic_max
 from harness.search.host.objects import Symbol
 from harness.search.host.reading import Facts
 
-_engine_collides = Sprite.collides_with
+_engine_collides, _engine_render = Sprite.collides_with, Sprite.render
 _LAYER = operator.attrgetter("_layer")
 
 
@@ -39,7 +40,12 @@ def let_symbols_through(nodes: list[ast.AST], facts: Facts, builtins: set[str]) 
 def speed_up_engine(facts: Facts) -> None:
     vars(arcengine.camera)["int"] = symbolic_int
     if not facts.own_geometry:
-        patches = {"width": property(_width), "height": property(_height), "collides_with": _collides_with}
+        patches = {
+            "width": property(_width),
+            "height": property(_height),
+            "collides_with": _collides_with,
+            "render": _render,
+        }
         for name, patch in patches.items():
             setattr(Sprite, name, patch)
         finder = _sprite_at_uncached if "_need_sort" in facts.unread else clicks.sprite_at
@@ -47,13 +53,14 @@ def speed_up_engine(facts: Facts) -> None:
             setattr(Level, f"get_{name}", method)
 
 
-def _sprite_at_uncached(level: Level, *arguments: Any, **settings: Any) -> Sprite | None:
-    level._sorted_sprites, level._need_sort = sorted(level._sprites, key=_LAYER, reverse=True), False
-    try:
-        return clicks.sprite_at(level, *arguments, **settings)
-    finally:
-        level._need_sort = True
-        del level._sorted_sprites
+def _sprite_at_uncached(level: Level, x: Any, y: Any, tag: Any = None, ignore_collidable: Any = False) -> Sprite | None:
+    """The engine's search, on a stand-in that holds the cache. Sprites that begin past a plain point are left out."""
+    sprites = level._sprites
+    if type(x) is type(y) is int:
+        sprites = [sprite for sprite in sprites if sprite._x <= x and sprite._y <= y]
+    order = sorted(sprites, key=_LAYER, reverse=True)
+    stand_in: Any = SimpleNamespace(_sprites=order, _sorted_sprites=order, _need_sort=False)
+    return clicks.sprite_at(stand_in, x, y, tag, ignore_collidable)
 
 
 def _by_tag(self: Level, tag: str) -> list[Sprite]:
@@ -62,6 +69,16 @@ def _by_tag(self: Level, tag: str) -> list[Sprite]:
 
 def _by_name(self: Level, name: str) -> list[Sprite]:
     return [sprite for sprite in self._sprites if sprite._name == name]
+
+
+def _render(self: Sprite) -> Any:
+    """The same view as `np.rot90` gives, without its checks."""
+    if self._scale != 1 or self._mirror_ud or self._mirror_lr or self.rotation not in (0, 90, 180, 270):
+        return _engine_render(self)
+    pixels, rotation = self.pixels.copy(), self.rotation
+    if rotation == 0:
+        return pixels
+    return pixels.T[:, ::-1] if rotation == 90 else pixels[::-1, ::-1] if rotation == 180 else pixels[:, ::-1].T
 
 
 def _width(sprite: Sprite) -> int:
@@ -78,10 +95,11 @@ def _height(sprite: Sprite) -> int:
 
 def _collides_with(self: Sprite, other: Sprite, ignoreMode: bool = False) -> bool:
     """The engine draws both sprites before it asks whether their boxes meet."""
-    if self._scale > 0 and other._scale > 0:
-        across, down = other._x - self._x, other._y - self._y
-        if across >= _width(self) if across > 0 else -across >= _width(other):
+    across, down = other._x - self._x, other._y - self._y
+    left, upper = self if across > 0 else other, self if down > 0 else other
+    if left._scale > 0 and upper._scale > 0 and not (left.rotation % 90 or upper.rotation % 90):
+        if abs(across) >= left.pixels.shape[0 if left.rotation % 180 else 1] * left._scale:
             return False
-        if down >= _height(self) if down > 0 else -down >= _height(other):
+        if abs(down) >= upper.pixels.shape[1 if upper.rotation % 180 else 0] * upper._scale:
             return False
     return _engine_collides(self, other, ignoreMode)

@@ -47,7 +47,7 @@ class Stage:
 
     def generators(self) -> list[Any]:
         """The global ones, if the game may use them."""
-        return [random._inst, np.random.mtrand._rand] if "random" in self.facts.words else []
+        return [random._inst, np.random.mtrand._rand] if self.facts.global_chance else []
 
     def forget_animations(self, game: Any) -> None:
         for name, kept in self.animations.items():

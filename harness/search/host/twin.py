@@ -45,7 +45,7 @@ def _play(game: Any, request: dict[str, Any]) -> list[tuple[list[object], bytes]
 
 
 def _heap(game: Any, facts: Facts) -> Heap | None:
-    generators = [random._inst, np.random.mtrand._rand] if "random" in facts.words else []
+    generators = [random._inst, np.random.mtrand._rand] if facts.global_chance else []
     module = sys.modules["game"]
     try:
         heap = Heap([game, module, *generators, *engine_roots()], module, game.current_level, facts)

@@ -1,4 +1,4 @@
-"""Finds which of many objects have changed, with a few C calls and no hook that a game could go around.
+"""Finds which of many objects have changed, with a few C calls.
 
 The garbage collector lists what each container points at. If those addresses, the dicts' keys and the arrays' bytes
 are as they were, nothing has changed. The old objects are kept alive, so no address can be used again.
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from harness.search.host import alarm
 from harness.search.host.objects import GENERATOR, INSTANCE, kind_of
 from harness.search.terms import Doubt
 
@@ -66,19 +67,22 @@ class Watch:
         self._owners = owners + key_owners
         self._traced, self._keyed = _with_breaks(traced), _with_breaks(keyed)
         self._views = [a.ravel("K").data for a in self._arrays] if len(self._arrays) > _MANY_ARRAYS else []
-        self._held = tuple(get_referents(*self._traced, *map(tuple, self._keyed)))
+        self._held = self._referents()
         self._pointers = _addresses(self._held)
         self._segments = self._pointers.split(_BREAK_BYTES)
         self._bytes = list(map(np.ndarray.tobytes, self._arrays))
         self._joined = b"".join(self._views)
         self._states = list(map(GENERATOR.read, self._generators))
 
+    def _referents(self) -> tuple[Any, ...]:
+        return tuple(
+            get_referents(*self._traced, *map(tuple, self._keyed)) if self._keyed else get_referents(*self._traced)
+        )
+
     def changed(self) -> list[Any]:
         """It may name an object that is as it was, and one object twice."""
-        held = tuple(get_referents(*self._traced, *map(tuple, self._keyed)))
-        pointers = _bytes_at(id(held) + _ITEMS, len(held) * _WORD)
         changed: list[Any] = []
-        if pointers != self._pointers:
+        if self._traced and (pointers := _addresses(self._referents())) != self._pointers:
             segments = pointers.split(_BREAK_BYTES)
             aligned = len(segments) == len(self._segments) == len(self._owners) + 1
             changed += compress(self._owners, map(ne, segments, self._segments)) if aligned else self._owners
@@ -87,6 +91,9 @@ class Watch:
         if self._generators:
             changed += compress(self._generators, map(ne, map(GENERATOR.read, self._generators), self._states))
         return changed
+
+
+ALARMS_WORK = alarm.hears_attributes(expose)
 
 
 def _with_breaks(things: list[Any]) -> tuple[Any, ...]:
