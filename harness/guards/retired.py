@@ -1,8 +1,8 @@
 """Refuses a paid run on a level that a stop rule has retired."""
 
-from harness.runs.entries import read_stops
 from harness.runs.history import refusing
 from harness.runs.register import Proposal
+from harness.search.stops import read_stops
 
 
 def refuse_retired(proposal: Proposal) -> list[str]:

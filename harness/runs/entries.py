@@ -1,19 +1,17 @@
-"""How a search or a seal enters its level, and which entries are retired."""
+"""How a search or a seal enters its level."""
 
 from pathlib import Path
 
 import msgspec
 
-from harness.games.identity import Game, GameReceipt
+from harness.games.identity import Game
 from harness.games.moves import parse_moves
 from harness.games.sealed import Setting
 from harness.runs.history import MIN_PREFIX, History, by_prefix
-from harness.search.answers import Search
-from harness.search.stops import Cycle, StopRule, Stops
 from harness.text import decode, read_limited
 from ledger.errors import BadInput
 from ledger.reader import Reader
-from ledger.receipts import BLOB_PREFIX, Receipt
+from ledger.receipts import BLOB_PREFIX
 
 _MOST_ROUTE_BYTES = 8 << 20
 
@@ -36,11 +34,3 @@ def from_file(path: Path, level: int) -> Setting:
         return msgspec.convert({"level": level, "route": moves}, Setting)
     except msgspec.ValidationError as error:
         raise BadInput(f"{path}: {error}.") from error
-
-
-def read_stops(log: Reader) -> Stops:
-    stops = Stops()
-    kinds: tuple[type[Receipt], ...] = (GameReceipt, StopRule, Cycle, Search)
-    for entry in log.entries(*kinds):
-        stops.add(entry, log.shelf(entry.position).read)
-    return stops

@@ -1,4 +1,4 @@
-"""Stop rules: an effort threshold that is registered before the search, and what crossing it forbids. No I/O."""
+"""Stop rules: an effort threshold that is registered before the search, and what crossing it forbids."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ from harness.games.sealed import Setting
 from harness.search.actions import describe_actions
 from harness.search.answers import Answer, MoveSet, Search, read_answer
 from ledger.errors import Check
+from ledger.reader import Reader
 from ledger.receipts import BlobName, Digest, Entry, Receipt
 
 Level = Annotated[int, Meta(ge=1, le=254)]
@@ -198,3 +199,11 @@ def _needs_more_levels(target: str, levels: int) -> bool:
 
     condition = tree.parse_condition(target, ("levels_completed", "games_won", "actions", "resets", "score", "usd"))
     return not any(possible(condition, gained) for gained in range(levels + 1))
+
+
+def read_stops(log: Reader) -> Stops:
+    stops = Stops()
+    kinds: tuple[type[Receipt], ...] = (GameReceipt, StopRule, Cycle, Search)
+    for entry in log.entries(*kinds):
+        stops.add(entry, log.shelf(entry.position).read)
+    return stops

@@ -11,13 +11,13 @@ from msgspec import Meta, Struct
 from harness.games.identity import GameId
 from harness.games.recorded import record_games
 from harness.progress import Progress
-from harness.runs.entries import from_bank, read_stops
+from harness.runs.entries import from_bank
 from harness.runs.history import History, refusing
 from harness.runs.receipts import Name
 from harness.runs.register import anchor_if_possible
 from harness.runs.terms import MAX_FILE_BYTES, convert, parse_table
 from harness.runs.workspace import Workspace
-from harness.search.stops import Comparison, Cycle, Level, Question, States, StopRule, Target
+from harness.search.stops import Comparison, Cycle, Level, Question, States, StopRule, Target, read_stops
 from harness.studies import Study
 from harness.text import read_limited
 from ledger.anchors.outposts import anchor
