@@ -109,7 +109,8 @@ def _easy(bench: Bench) -> Iterator[Result]:
 
     script = functools.partial(subprocess.run, [sys.executable, "-c", _SCRIPT], input=json.dumps(texts).encode())
     ours, direct = _least(command), _least(lambda: script(capture_output=True, check=True))
-    yield compare(f"{name}, the command and its ledger beside a Z3 script", 1000 * ours, 1000 * direct, "CPU ms")
+    name = f"{name}, the command and its ledger beside a Z3 script"
+    yield compare(name, 1000 * ours, 1000 * direct, "CPU ms", at_most=2)
 
 
 def falsify(bench: Bench) -> Iterator[Result]:
