@@ -55,6 +55,10 @@ class Model:
         paths = [path for file in found if belongs(path := file.relative_to(folder).as_posix())][: MOST_FILES + 1]
         return Model.of({path: read_limited(folder / path, MOST_BYTES) for path in paths}, folder.resolve().name)
 
+    @staticmethod
+    def shipped(name: str) -> "Model":
+        return Model.read(data_folder("fixtures") / "models" / name)
+
     @cached_property
     def id(self) -> str:
         return model_id(self.name, {path: blob_name(text) for path, text in self.files.items()})

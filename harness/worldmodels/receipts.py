@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from harness.games.identity import GameId
+from harness.games.sealed import SealedId
 from harness.runs.receipts import Name, RunId
 from ledger.errors import Check
 from ledger.receipts import BlobName, Count, Digest, Receipt
@@ -13,6 +14,9 @@ MOST_RULES = 200
 
 RuleName = Annotated[str, Meta(pattern=r"\A[A-Za-z_][A-Za-z0-9_]{0,63}\Z")]
 Result = Literal["holds", "rejected", "unchecked"]
+Kind = Literal["decomposition", "composition", "generalisation", "specialisation"]
+Stage = Literal["engine", "bound", "cover", "certificate", "transfer", "python-lean", "proof", "kernel"]
+Few = Annotated[int, Meta(ge=0, le=10_000)]
 
 
 class Modelled(Check):
@@ -21,6 +25,11 @@ class Modelled(Check):
     CORPUS = "model-corpus"
     VERDICTS = "model-verdicts"
     GATE = "model-gate"
+    TEST = "model-test"
+    SIMPLIFY = "model-simplify"
+    TRANSFER = "model-transfer"
+    FAULTS = "model-faults"
+    MUTATE = "model-mutate"
 
 
 class ModelReceipt(Receipt, tag="model/1", kw_only=True):
@@ -50,3 +59,64 @@ class CheckReceipt(Receipt, tag="model_check/1", kw_only=True):
     errors: Count
     timed_out: bool = False
     tallies: BlobName
+
+
+class Translation(Struct, frozen=True, forbid_unknown_fields=True):
+    """The model counts `scale` units for each of the game's, and its least cap is `offset` more on top of that."""
+
+    scale: Annotated[int, Meta(ge=1, le=1000)] = 1
+    offset: Annotated[int, Meta(ge=0, le=100_000)] = 0
+
+    def of(self, cap: int | None) -> int | None:
+        return None if cap is None else cap * self.scale + self.offset
+
+
+class Reported(Receipt, kw_only=True):
+    verdict: Result
+    report: BlobName
+    """JSON. The audit must get the same bytes."""
+
+
+class TestReceipt(Reported, tag="model_test/1", kw_only=True):
+    model: Digest
+    game: GameId
+    moves: Annotated[int, Meta(ge=1, le=10_000)]
+
+
+class SimplifyReceipt(Reported, tag="model_simplify/1", kw_only=True):
+    old: Digest
+    model: Digest
+    game: GameId
+    change: Kind
+
+
+class TransferReceipt(Reported, tag="model_transfer/1", kw_only=True):
+    model: Digest
+    sealed: SealedId
+    translation: Translation
+
+
+class FaultsReceipt(Reported, tag="model_faults/1", kw_only=True):
+    model: Digest
+    sealed: SealedId
+    actions: Annotated[int, Meta(ge=1, le=100_000)]
+    errors: Few
+
+
+class Campaign(Struct, frozen=True, forbid_unknown_fields=True):
+    """What `mutate` is asked to do."""
+
+    seeds: Annotated[tuple[Count, ...], Meta(min_length=1, max_length=100)] = (0,)
+    counts: Annotated[tuple[Few, ...], Meta(min_length=6, max_length=6)] = (12, 3, 3, 6, 18, 6)
+    baselines: bool = True
+    without: tuple[Stage, ...] = ()
+
+
+class MutateReceipt(Reported, tag="mutate/1", kw_only=True):
+    models: Annotated[tuple[Digest, ...], Meta(min_length=1, max_length=100)]
+    sealed: Annotated[tuple[SealedId, ...], Meta(min_length=1, max_length=100)]
+    """The level of each model."""
+    campaign: Campaign
+    injected: Count
+    caught: Count
+    false_alarms: Count

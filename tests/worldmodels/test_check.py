@@ -23,12 +23,6 @@ def written(text, name="mine"):
     return Model.of({"model.py": (HEAD + text).encode()}, name)
 
 
-def edited(name, old, new):
-    model = Model.read(name)
-    assert old in model.python["model.py"]
-    return model.changed({"model.py": model.python["model.py"].replace(old, new)})
-
-
 @pytest.fixture(scope="module")
 def played(tmp_path_factory):
     book, chance = Book(tmp_path_factory.mktemp("played")), random.Random(0)
@@ -46,8 +40,8 @@ def test_a_reference_model_holds_and_every_rule_is_put_to_the_test(played, name)
     assert [rule.name for rule in result.rules if not rule.true] == ["gate_blocks"] * (name == "tank")
 
 
-def test_a_wrong_prediction_is_shown_cell_by_cell(played):
-    result = check(played.workspace, edited("ring", "world.buttons[action].source", "world.buttons[0].source"))
+def test_a_wrong_prediction_is_shown_cell_by_cell(played, edited):
+    result = check(played.workspace, edited("ring", ("world.buttons[action].source", "world.buttons[0].source")))
     mismatch = next(each for each in result.mismatches if each.rule == "press_permutes")
     assert (result.verdict, mismatch.difference.predicted, mismatch.difference.cell_count) == ("rejected", True, 32)
     assert {cell[2:] for cell in mismatch.difference.cells} == {(2, 11), (11, 2)}
@@ -82,8 +76,8 @@ def test_a_rule_is_not_scored_on_its_own_evidence_but_can_fail_there(book):
         assert (result.verdict, result.rules[0].own, result.rules[0].true + result.rules[0].false) == (verdict, own, 0)
 
 
-def test_repeats_count_once_and_an_incremental_check_equals_a_full_one(book):
-    model = edited("tank", "REFUND = 6", "REFUND = 5")
+def test_repeats_count_once_and_an_incremental_check_equals_a_full_one(book, edited):
+    model = edited("tank", ("REFUND = 6", "REFUND = 5"))
     book.play("first", {"tank": route("tank")[:7]})
     assert check(book.workspace, model).transitions == 7
     book.play("again", {"tank": route("tank")[:18]})
@@ -157,8 +151,8 @@ budget = {actions = 50}
 
 
 @pytest.mark.parametrize(("refund", "outcome", "actions"), [(6, "hit", 18), (5, "falsified", 13)])
-def test_a_registered_gate_stops_a_script_at_the_first_false(book, refund, outcome, actions):
-    text = edited("tank", "REFUND = 6", f"REFUND = {refund}").python["model.py"]
+def test_a_registered_gate_stops_a_script_at_the_first_false(book, edited, refund, outcome, actions):
+    text = edited("tank", ("REFUND = 6", f"REFUND = {refund}")).python["model.py"]
     book.commit({"moves.txt": "\n".join(route("tank")[:18]), "models/tank/model.py": text})
     keys = 'agent = {kind = "script", moves = "moves.txt"}\ngate = {kind = "Model", model = "models/{game}"}'
     book.register("gated", GATED + keys)

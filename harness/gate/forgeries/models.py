@@ -20,10 +20,14 @@ budget = {actions = 9}
 """
 
 
-def _checked(stage: Stage) -> None:
+def play_glow(stage: Stage) -> None:
     stage.commit({"moves.txt": "\n".join([*route("glow")[:3], "ACTION6 0 0"])})
     stage.register("play", _PLAY)
     stage.run("play")
+
+
+def _checked(stage: Stage) -> None:
+    play_glow(stage)
     for rules in (_TRUE + _FALSE, _TRUE):
         check(stage.workspace, Model.of({"model.py": (_HEAD + rules).encode()}))
 

@@ -1,0 +1,234 @@
+"""`mutate`: inject six classes of error into models, and see which check of a transfer catches each."""
+
+import contextlib
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from harness.progress import Progress, silent
+from harness.runs.workspace import Workspace
+from harness.search.sealing import seal
+from harness.worldmodels.folder import Model
+from harness.worldmodels.formal import MOST_ROWS
+from harness.worldmodels.operators import Edit, Operators, about_another, behaviour, proven
+from harness.worldmodels.receipts import Campaign, MutateReceipt, Stage
+from harness.worldmodels.results import Report, arena_for, concluded, desk
+from harness.worldmodels.running import Sandboxed
+from harness.worldmodels.trial import Trial
+from ledger.errors import BadInput
+
+CLASSES = (
+    "invalid certificate",
+    "Python-Lean mismatch",
+    "reversed bound",
+    "vacuous statement",
+    "wrong rule",
+    "wrong goal or version",
+)
+BUNDLED = (("tank", 2, "spent", "cap"), ("ring", 1, "", ""), ("glow", 1, "", ""))
+
+PIPELINE: dict[Stage, Callable[[Trial], object]] = {
+    "engine": lambda trial: trial.disagreement,
+    "bound": lambda trial: not trial.bound_correct,
+    "cover": lambda trial: not trial.sufficient_cover,
+    "certificate": lambda trial: trial.certificate[0],
+    "transfer": lambda trial: not trial.applies or trial.breach,
+    "python-lean": lambda trial: trial.lean_differs,
+    "proof": lambda trial: trial.proof and trial.proof.code != "ok",
+    "kernel": lambda trial: not trial.transfers,
+}
+"""What `model transfer` finds, the cheapest first. Each is given a model's files, and nothing of how they were made."""
+_NEEDS_LEAN = {1, 2, 3}
+_TRIES = 200
+
+
+class Mutant(Struct, omit_defaults=True):
+    model: str
+    kind: str
+    what: str
+    caught_by: Stage | None = None
+    python_only: bool | None = None
+    lean_only: bool | None = None
+
+
+class MutationReport(Report, kw_only=True):
+    injected: int
+    caught: int
+    distinct: int
+    false_alarms: int
+    mutants: list[Mutant]
+    controls: list[Mutant]
+    equivalent: list[Mutant]
+    """Set aside: they have the model's bound, and do what it does in every position within the cap."""
+
+    def table(self) -> Iterator[str]:
+        yield "| Injected error | Injected | Caught | By which check | Python only | Lean only |"
+        yield "|---|---|---|---|---|---|"
+        for kind in (*CLASSES, "all"):
+            rows = [mutant for mutant in self.mutants if kind in (mutant.kind, "all")]
+            checks = Counter(mutant.caught_by for mutant in rows if mutant.caught_by)
+            by = ", ".join(f"{check} {checks[check]}" for check in PIPELINE if check in checks)
+            python, lean = ([getattr(mutant, name) for mutant in rows] for name in ("python_only", "lean_only"))
+            others = " | ".join("not run" if None in column else str(sum(column)) for column in (python, lean))
+            yield f"| {kind} | {len(rows)} | {checks.total()} | {by} | {others} |"
+
+    def lines(self) -> Iterator[str]:
+        yield from self.table()
+        yield ""
+        yield (
+            f"{self.caught} of {self.injected} caught ({self.distinct} distinct); "
+            f"{self.false_alarms} false alarms on {len(self.controls)} controls."
+        )
+        yield from (f"Survived: {m.model}, {m.kind}: {m.what}" for m in self.mutants if not m.caught_by)
+        yield from (f"False alarm ({m.caught_by}): {m.model}: {m.what}" for m in self.controls if m.caught_by)
+        yield from (f"Equivalent, and set aside: {m.model}: {m.what}" for m in self.equivalent)
+
+
+class Subject:
+    """A model and a sealed level, from which mutants are made."""
+
+    def __init__(self, trial: Trial, sandbox: Sandboxed) -> None:
+        self.trial, self._sandbox, self.operators = trial, sandbox, Operators(trial)
+        self.model, self.has_lean = self.operators.model, bool(trial.model.lean("Model"))
+        self._behaviour = behaviour(trial, trial.arena.cap)
+        self.equivalent: dict[str, Mutant] = {}
+
+    @contextlib.contextmanager
+    def trying(self, model: Model) -> Iterator[Trial]:
+        with self._sandbox.load(model) as running:
+            yield Trial(running, self.trial.arena, self.trial.prover)
+
+    @cached_property
+    def _proof(self) -> dict[str, str]:
+        return proven(self.trial)
+
+    def differing(self, edit: Edit, then: Callable[[Trial], dict[str, str]]) -> dict[str, str] | None:
+        """None if the edit changes nothing, or leaves no impossibility that a table can prove."""
+        with self.trying(edit.of(self.model)) as changed:
+            if not (solution := changed.whole.solve(changed.openings, MOST_ROWS)) or not solution.least:
+                return None
+            if behaviour(changed, changed.arena.cap) == self._behaviour:
+                self.equivalent[edit.what] = Mutant(self.model.name, "equivalent", edit.what)
+                return None
+            return then(changed)
+
+    def inject(self, kind: int, chance: random.Random) -> tuple[str, dict[str, str] | None]:
+        """What was done, and the files that it changes or adds."""
+        make = self.operators
+        if kind == 0:
+            what, solution = make.certificate(chance)
+            return what, proven(self.trial, solution)
+        if kind in (2, 3):
+            what, statement = (make.reversed_bound if kind == 2 else make.vacuous)(chance)
+            return what, proven(self.trial, restated=statement)
+        edit = make.goal(chance) if kind == 5 and chance.random() < 0.7 else make.rule(chance)
+        if kind == 1:
+            return f"in Lean alone, {edit.what}", self.differing(edit, lambda _: edit.lean | self._proof)
+        if (
+            kind == 5
+            and self.has_lean
+            and (("goal" not in edit.what and "wins" not in edit.what) or chance.random() < 0.3)
+        ):
+            return f"its proof is of a version in which {edit.what}", self.differing(edit, about_another)
+        return edit.what, self.differing(edit, lambda changed: edit.python | edit.lean | proven(changed))
+
+    def controls(self) -> Iterator[tuple[str, Model]]:
+        yield "unchanged", self.trial.model
+        for edit in self.operators.rewrites(random.Random(0)):
+            yield edit.what, edit.of(self.model).changed(self._proof)
+
+
+def _examine(trial: Trial, row: Mutant, campaign: Campaign) -> Mutant:
+    row.caught_by = next(
+        (name for name, fails in PIPELINE.items() if name not in campaign.without and fails(trial)), None
+    )
+    row.python_only = bool(trial.certificate[0])
+    if campaign.baselines and trial.proof:  # Whatever the theorem says, so long as the kernel accepts it.
+        row.lean_only = trial.proof.code not in ("ok", "statement") or bool(trial.lean_differs)
+    return row
+
+
+def _mutants(subjects: Sequence[Subject], campaign: Campaign) -> Iterator[tuple[Subject, Model, Mutant]]:
+    for seed in campaign.seeds:
+        chance, made = random.Random(seed), set()
+        for kind, count in enumerate(campaign.counts):
+            able = [subject for subject in subjects if subject.has_lean or kind not in _NEEDS_LEAN]
+            for number in range(count):
+                for attempt in range(_TRIES * bool(able)):
+                    subject = able[(number + attempt // 10) % len(able)]
+                    what, files = subject.inject(kind, chance)
+                    if files and (key := (subject, subject.model.changed(files).id)) not in made:
+                        break
+                else:
+                    raise BadInput(f"These models have no room for {count} errors of the class {CLASSES[kind]!r}.")
+                made.add(key)
+                yield subject, subject.model.changed(files), Mutant(subject.model.name, CLASSES[kind], what)
+
+
+def judge_mutants(
+    trials: Sequence[Trial], sandbox: Sandboxed, campaign: Campaign, progress: Progress = silent
+) -> MutationReport:
+    subjects, controls, mutants = [Subject(trial, sandbox) for trial in trials], [], []
+    for subject in subjects:
+        for what, model in subject.controls():
+            with subject.trying(model) as trial:
+                controls.append(_examine(trial, Mutant(model.name, "control", what), campaign))
+            progress("controls", len(controls), None)
+    examined: dict[tuple[Subject, str], Mutant] = {}
+    for subject, model, row in _mutants(subjects, campaign):
+        if (subject, model.id) not in examined:
+            with subject.trying(model) as trial:
+                examined[subject, model.id] = _examine(trial, row, campaign)
+        mutants.append(examined[subject, model.id])
+        progress("mutants", len(mutants), sum(campaign.counts) * len(campaign.seeds))
+    caught, alarms = (sum(bool(row.caught_by) for row in rows) for rows in (mutants, controls))
+    findings = {
+        "A mutant survived.": caught == len(mutants),
+        "A control raised an alarm.": not alarms,
+        "Nothing was injected.": bool(mutants) or None,
+    }
+    return MutationReport(
+        **concluded(findings),
+        injected=len(mutants),
+        caught=caught,
+        distinct=len(examined),
+        false_alarms=alarms,
+        mutants=mutants,
+        controls=controls,
+        equivalent=[row for subject in subjects for row in subject.equivalent.values()],
+    )
+
+
+def figures(report: MutationReport) -> dict[str, Any]:
+    return {"injected": report.injected, "caught": report.caught, "false_alarms": report.false_alarms}
+
+
+def mutate(
+    workspace: Workspace,
+    subjects: Sequence[tuple[Model, str]] = (),
+    campaign: Campaign = Campaign(),
+    progress: Progress = silent,
+) -> MutationReport:
+    """Each subject is a model and a sealed level's id. With none, a level of each bundled game is sealed."""
+    try:
+        campaign = msgspec.convert(msgspec.to_builtins(campaign), Campaign)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"Give six counts from 0 to 10,000, and up to 100 seeds: {error}.") from error
+    with desk(workspace, create=not subjects) as at:
+        subjects = subjects or [
+            (Model.shipped(name), seal(at.log, workspace.library().find(name), level, counter=counter, cap=cap).id)
+            for name, level, counter, cap in BUNDLED
+        ]
+        loaded = [(at.frozen(model), at.sealed(name)) for model, name in subjects]
+        trials = [Trial(running, arena_for(running, *level), at.prover) for running, level in loaded]
+        report = judge_mutants(trials, at.sandbox, campaign, progress)
+        models, sealed = zip(*((trial.model.id, trial.arena.sealed.id) for trial in trials), strict=True)
+        at.log.append(
+            MutateReceipt(models=models, sealed=sealed, campaign=campaign, **figures(report), **report.recorded())
+        )
+    return report

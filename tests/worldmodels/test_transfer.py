@@ -1,0 +1,149 @@
+import pytest
+
+from harness.games.player import Player
+from harness.worldmodels import arena
+from harness.worldmodels.faults import faults, median_survival
+from harness.worldmodels.folder import Model
+from harness.worldmodels.mutate import mutate
+from harness.worldmodels.receipts import Campaign
+from harness.worldmodels.results import arena_for, desk
+from harness.worldmodels.transfer import transfer
+from harness.worldmodels.trial import Trial
+from ledger.errors import BadInput, Refused
+from tests.support import Book
+
+pytestmark = pytest.mark.xdist_group("model-transfer")
+
+WRONG_REFUND = ("REFUND = 6", "REFUND = 5"), ("REFUND : Int := 6", "REFUND : Int := 5")
+TOO_STRICT = (
+    (
+        "if cell in board.walls or cell in gates:",
+        "if cell in board.walls or cell in gates or (cell in fuel and action == 3):",
+    ),
+    ("|| gate_blocks world cell then", "|| gate_blocks world cell || has world.fuel cell && action = 3 then"),
+)
+"""Fuel cannot be entered from the left."""
+
+
+def python_only(model):
+    return Model.of({path: text.encode() for path, text in model.python.items()}, model.name)
+
+
+@pytest.fixture(scope="module")
+def level(tmp_path_factory, sealing):
+    book = Book(tmp_path_factory.mktemp("level"))
+    return book, sealing(book, "tank", 2)
+
+
+def test_the_true_model_transfers_in_the_kernel(level):
+    book, sealed = level
+    found = transfer(book.workspace, Model.shipped("tank"), sealed)
+    assert (found.verdict, found.bound, found.completed, found.disagreement) == ("holds", 6, 0, None)
+    assert (found.proof_valid, found.bound_correct, found.sufficient_cover, found.transfers) == (True,) * 4
+    assert "fuel_refunds" in found.depends_on
+    assert "others_do_nothing" not in found.depends_on
+
+
+def test_a_model_that_is_too_strict_proves_too_high_a_bound_and_we_give_the_missed_route(level, edited):
+    book, sealed = level
+    found = transfer(book.workspace, edited("tank", *TOO_STRICT), sealed)
+    assert (found.verdict, found.proof_valid, found.bound_correct, found.sufficient_cover) == (
+        "rejected",
+        True,
+        False,
+        False,
+    )
+    assert found.bound > found.engine_bound == 6
+    with desk(book.workspace) as at:
+        stored, base = at.sealed(sealed)
+    with Player(stored.game(base, 6)) as player:
+        assert player.follow(found.missed_route).state == "WIN"
+
+
+def test_a_wrong_refund_gives_a_valid_proof_that_does_not_transfer(level, edited):
+    book, sealed = level
+    model = edited("tank", *WRONG_REFUND)
+    found = transfer(book.workspace, model, sealed)
+    assert (found.verdict, found.proof_valid, found.lean_agrees, found.transfers) == ("rejected", True, True, False)
+    assert found.breach.used < found.breach.allowed
+    assert (found.disagreement.rules, found.disagreement.difference.fields[0][0]) == (["fuel_refunds"], "used")
+    with desk(book.workspace) as at:
+        running = at.frozen(model)
+        trial = Trial(running, arena_for(running, *at.sealed(sealed)), at.prover)
+        assert trial.arena.kernel(trial.allowed).code == "escape"
+
+
+def test_a_large_graph_is_compared_without_its_frames(level, edited, monkeypatch):
+    book, sealed = level
+    monkeypatch.setattr(arena, "MOST_FRAMED_STATES", 0)
+    wrong = transfer(book.workspace, python_only(edited("tank", WRONG_REFUND[0])), sealed)
+    assert (wrong.compared_frames, wrong.transfers, wrong.disagreement.rules) == (False, False, ["fuel_refunds"])
+    right = transfer(book.workspace, python_only(Model.shipped("tank")), sealed)
+    assert (right.verdict, right.proof_valid, right.transfers, right.disagreement) == ("unchecked", None, True, None)
+
+
+def test_costs_are_translated_as_stated(book, sealing, edited):
+    sealed, model = sealing(book, "glow", 1), python_only(edited("glow", ("cost(1)", "cost(3)")))
+    assert not transfer(book.workspace, model, sealed).bound_correct
+    found = transfer(book.workspace, model, sealed, scale=3)
+    assert (found.bound, found.bound_correct, found.sufficient_cover, found.transfers) == (6, True, True, True)
+
+
+def test_a_partial_certificate_is_completed(book, sealing, edited):
+    """The model forbids a lamp that no shortest win needs."""
+    model = python_only(
+        edited(
+            "glow",
+            ("def step(world, action):\n", "def step(world, action):\n    if action == 4:\n        return None\n"),
+        )
+    )
+    found = transfer(book.workspace, model, sealing(book, "glow", 1))
+    assert (found.completed, found.sufficient_cover, found.transfers) == (1, True, True)
+    assert len(found.disagreement.play) == 1
+
+
+def test_a_colour_count_proves_a_recoloured_ring_unwinnable(book, sealing):
+    sealed = sealing(book, "ring", 2, edits=["recolour tile-3-2 11 2"])
+    found = transfer(book.workspace, Model.shipped("ring-count"), sealed)
+    assert (found.verdict, found.bound, found.states > 10) == ("holds", None, True)
+
+
+def test_a_secret_answer_is_not_given_away(book, sealing):
+    with pytest.raises(Refused, match="Reveal it first"):
+        transfer(book.workspace, Model.shipped("glow"), sealing(book, "glow", 1, secret=True))
+
+
+def test_a_book_of_rules_is_not_a_whole_model(level):
+    with pytest.raises(BadInput, match="lacks moves"):
+        transfer(level[0].workspace, Model.shipped("ring-cases"), level[1])
+
+
+def test_steered_search_finds_injected_errors_and_raises_no_false_alarm(level):
+    found = faults(level[0].workspace, python_only(Model.shipped("tank")), level[1], errors=2)
+    arms = {arm.name: arm for arm in found.arms}
+    assert (found.verdict, arms["exhaustive"].found, [arm.false_alarms for arm in found.arms]) == (
+        "holds",
+        2,
+        [0, 0, 0],
+    )
+    assert arms["steered"].found > 0
+
+
+def test_the_median_allows_for_runs_that_were_cut_off():
+    assert [median_survival(times, 50) for times in ([3, 9, None], [3, None, None], [2, 4, 6, 8])] == [9, None, 4]
+
+
+def test_a_mutant_survives_only_where_checks_are_left_out(book, sealing):
+    subjects, counts = [(python_only(Model.shipped("ring")), sealing(book, "ring", 1))], (2, 0, 0, 0, 4, 1)
+    caught = mutate(book.workspace, subjects, Campaign(counts=counts))
+    assert (caught.verdict, caught.injected, caught.caught, caught.false_alarms) == ("holds", 7, 7, 0)
+    blind = mutate(
+        book.workspace, subjects, Campaign(counts=counts, without=("engine", "bound", "cover", "transfer", "kernel"))
+    )
+    assert (blind.verdict, blind.caught) == ("rejected", 2)
+
+
+@pytest.mark.slow
+def test_mutate_catches_all_48(book):
+    found = book.cli("mutate", "--no-baselines", "--json").json
+    assert [found[key] for key in ("verdict", "injected", "caught", "false_alarms")] == ["holds", 48, 48, 0]
