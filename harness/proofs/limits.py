@@ -133,7 +133,9 @@ def _watch(process: subprocess.Popen[bytes], limits: Limits, stop: threading.Eve
         now = time.monotonic()
         if now - looked < _WATCH_SECONDS:
             continue
-        looked, family = now, list(_family(process.pid))
+        family = list(_family(process.pid))
+        # Waiting for a busy processor or disk is not idleness.
+        worked, looked = worked + (now - looked) * any(each.eager for each in family), now
         if len(family) > _MOST_PROCESSES or sum(each.memory for each in family) > limits.memory_megabytes << 20:
             return output, Exhausted.MEMORY
         spent = sum(each.ticks for each in family)
@@ -147,6 +149,7 @@ def _watch(process: subprocess.Popen[bytes], limits: Limits, stop: threading.Eve
 class _Usage(NamedTuple):
     memory: int
     ticks: int
+    eager: bool
 
 
 def _family(pid: int) -> Iterator[_Usage]:
@@ -154,8 +157,15 @@ def _family(pid: int) -> Iterator[_Usage]:
     folder = Path("/proc") / str(pid)
     with suppress(OSError):
         _, resident, shared, *_ = map(int, (folder / "statm").read_bytes().split())
-        fields = (folder / "stat").read_bytes().rpartition(b")")[2].split()
-        yield _Usage((resident - shared) * _PAGE_BYTES, sum(map(int, fields[11:15])))
+        eager = any(_stat(thread)[:1] in ([b"R"], [b"D"]) for thread in folder.glob("task/*"))
+        yield _Usage((resident - shared) * _PAGE_BYTES, sum(map(int, _stat(folder)[11:15])), eager)
         for children in folder.glob("task/*/children"):
             for child in children.read_bytes().split():
                 yield from _family(int(child))
+
+
+def _stat(folder: Path) -> list[bytes]:
+    """The fields after the program's name, or none if it has just ended."""
+    with suppress(OSError):
+        return (folder / "stat").read_bytes().rpartition(b")")[2].split()
+    return []

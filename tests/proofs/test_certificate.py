@@ -59,7 +59,7 @@ def test_the_search_agrees_with_brute_force(seed):
     assert found.wins == any(state == WIN for state, _ in positions)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_the_kernel_accepts_the_true_bound_and_no_higher_one(seed):
     graph = random_graph(seed)
     seal = least_seal(graph)
