@@ -7,6 +7,7 @@ import click
 from harness.cli.kit import PATH, STATUS_OF, Output, command, progress, table
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from pathlib import Path
 
     from harness.runs.workspace import Workspace
@@ -45,20 +46,39 @@ def _expectations(context: click.Context, parameter: click.Parameter, values: tu
     return expected
 
 
+_AUDITORS_OPTIONS = (
+    click.option(
+        "--expect", metavar="NAME=hit", multiple=True, callback=_expectations, help="Reject any other outcome."
+    ),
+    click.option(
+        "--games", type=PATH, metavar="DIR", envvar="PROOFBOOK_GAMES", help="Your own copies of private games."
+    ),
+    click.option("--accept-games", is_flag=True, help="Run the operator's own games, in the sandbox."),
+    click.option("--trust", type=PATH, metavar="FILE", help="The log's key, and the witnesses that you trust."),
+    click.option(
+        "--since", type=PATH, metavar="CHECKPOINT", multiple=True, help="A checkpoint that the log must extend."
+    ),
+    click.option("--require", type=click.Choice(_LEVELS, case_sensitive=False), help="Reject a weaker anchor."),
+    click.option("--repo", type=PATH, metavar="DIR", help="Check each manifest against this git repository."),
+    click.option("--thorough", is_flag=True, help="Check everything where a sample is the default."),
+    click.option(
+        "--seconds", type=click.FloatRange(0, 1e6, min_open=True), default=3600, help="The limit for each claim."
+    ),
+)
+
+
+def _as_auditor(function: Callable[..., Output]) -> Callable[..., Output]:
+    for option in reversed(_AUDITORS_OPTIONS):
+        function = option(function)
+    return function
+
+
 @command("audit", workspace=False)
 @click.argument("evidence", metavar="[FILE.zip]", type=PATH, required=False)
 @click.option("--only", metavar="ID", multiple=True, help="Check this name or id, and what it rests on.")
-@click.option("--expect", metavar="NAME=hit", multiple=True, callback=_expectations, help="Reject any other outcome.")
-@click.option("--games", type=PATH, metavar="DIR", envvar="PROOFBOOK_GAMES", help="Your own copies of private games.")
-@click.option("--accept-games", is_flag=True, help="Run the operator's own games, in the sandbox.")
-@click.option("--trust", type=PATH, metavar="FILE", help="The log's key, and the witnesses that you trust.")
-@click.option("--since", type=PATH, metavar="CHECKPOINT", multiple=True, help="A checkpoint that the log must extend.")
-@click.option("--require", type=click.Choice(_LEVELS, case_sensitive=False), help="Reject a weaker anchor.")
+@_as_auditor
 @click.option("--keep", type=PATH, metavar="CHECKPOINT", help="If it holds, save the checkpoint for a later --since.")
 @click.option("--attest", type=PATH, metavar="FILE", help="Write the verdict as a signed in-toto statement.")
-@click.option("--repo", type=PATH, metavar="DIR", help="Check each manifest against this git repository.")
-@click.option("--thorough", is_flag=True, help="Check everything where a sample is the default.")
-@click.option("--seconds", type=click.FloatRange(0, 1e6, min_open=True), default=3600, help="The limit for each claim.")
 @click.option("--verbose", "-v", is_flag=True, help="List every claim, with what was checked.")
 def audit(
     evidence: Path | None, ledger: Path, keep: Path | None, attest: Path | None, verbose: bool, **options: Any
@@ -83,6 +103,42 @@ def audit(
     return Output(report, describe_audit(report, verbose), STATUS_OF[report.verdict])
 
 
+@command("report", workspace=False)
+@click.argument("files", metavar="[FILE.html] [FILE.md]", type=PATH, nargs=-1)
+@click.option("--bundle", type=PATH, metavar="FILE.zip", help="Report on a bundle, in place of the ledger.")
+@click.option("--markdown", is_flag=True, help="Print the summary for a pull request.")
+@click.option("--live", is_flag=True, help="Serve the report on 127.0.0.1, and follow the ledger as it grows.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="For --live. By default, any that is free.")
+@_as_auditor
+def report(
+    files: tuple[Path, ...], bundle: Path | None, markdown: bool, live: bool, port: int, ledger: Path, **options: Any
+) -> Output:
+    """Audit the evidence, and write a report to read.
+
+    It is one HTML file with a replay viewer, report.html by default. A name that ends in .md gets a short summary.
+    The exit status is the audit's.
+
+    Example: proofbook report report.html summary.md
+    """
+    from harness.audit.case import Options
+    from harness.report.reporting import report
+
+    if live:
+        if files or markdown:
+            raise click.UsageError("--live writes no file, and prints no summary.")
+        from harness.report.live import live as serving
+
+        serve = serving(bundle or ledger, port=port, options=Options(**options), progress=progress)
+        served = click.get_current_context().with_resource(serve)
+        return Output({"url": served.url}, [f"Open {served.url}", "Ctrl-C stops it."], then=served.follow)
+    names = files or ([] if markdown else ["report.html"])
+    made = report(bundle or ledger, *names, options=Options(**options), progress=progress)
+    lines = [f"{made.headline} Anchor: {made.anchor}.", *(f"Wrote {path}" for path in made.paths)]
+    if not made.complete:
+        lines.append("It has the frames of the newest receipts only. `proofbook report --live` serves them all.")
+    return Output(made, [made.markdown.rstrip()] if markdown else lines, STATUS_OF[made.verdict])
+
+
 @command("query")
 @click.argument("sql")
 def query(workspace: Workspace, sql: str) -> Output:
@@ -98,4 +154,4 @@ def query(workspace: Workspace, sql: str) -> Output:
     return Output(lambda: {"rows": found.objects()}, table(found.columns, found.rows))
 
 
-COMMANDS = (export, audit, query)
+COMMANDS = (export, audit, report, query)
