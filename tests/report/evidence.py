@@ -13,7 +13,7 @@ MARKUP = '</script><img src=x onerror="window.hacked=1"><script>window.hacked=1<
 
 
 def fill(book):
-    """A hit, a miss, a withdrawal, and a paid run that is interrupted. All that an agent or operator words is markup."""
+    """A hit, a miss, a withdrawal, and a paid run that is interrupted. Free text is markup."""
     book.play("wins", {"tank": route("tank"), "glow": route("glow")}, hypothesis="The stored routes win.")
     book.play("misses", {"tank": route("tank")[:3]}, hypothesis=MARKUP, on_miss=MARKUP)
     book.script("dropped", {"ring": route("ring")})
