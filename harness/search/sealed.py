@@ -101,6 +101,7 @@ class Sealed:
         return derive(base, self.recipe.setting.capped(cap), self.id, self.recipe.salt)
 
     def table(self) -> Table:
+        """Certificates hash this, so for `seal/1` the order of its columns, prices and openings must never change."""
         classes = [self.answer.action_set]
         for graph in self.graphs:
             for index in np.unique(graph.rows[graph.rows[:, 0] == MOVE, 1]):

@@ -12,8 +12,8 @@ _RULE = """kind = "stop-rule"
 game = "tank"
 level = 1
 actions = "advertised"
-threshold = 40
-cycle = 25
+threshold = 3
+cycle = 2
 fallbacks = [{game = "tank", level = 2}]
 """
 
@@ -33,7 +33,7 @@ def _build_agent(stage: Stage) -> None:
 # A rule may be replaced by another that the same search satisfies, and a free search may go unrecorded.
 _UNSEEN = (
     "stop_rule.name", "stop_rule.threshold", "stop_rule.cycle", "stop_rule.fallbacks", "search.engine", "drop search",
-    "drop registration", "swap unrelated receipts",
+    "drop registration", "swap search and registration",
 )  # fmt: skip
 STOPS = Fixture("stop-rules", _build, unseen=_UNSEEN)
 AGENT = Fixture("search-agent", _build_agent, slow=True, unseen=("clone_probe.game", "clone_probe.levels"))
