@@ -8,24 +8,25 @@ print(api.run(book, "first-level").outcome, api.audit(book.ledger).verdict)
 """
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.agents import agent_kinds
-from harness.audit.auditor import Report, audit
+from harness.audit.auditor import Report, audit, is_named, listed
 from harness.audit.case import Options
 from harness.audit.export import export
 from harness.guards import guards
 from harness.progress import Progress, silent
-from harness.runs import launch
+from harness.runs import launch, views
 from harness.runs import register as registering
 from harness.runs.history import History
 from harness.runs.preview import Preview, preview
 from harness.runs.register import Registering, withdraw
 from harness.runs.session import Session
 from harness.runs.terms import MAX_FILE_BYTES, parse_table
-from harness.runs.views import RunView, show, status
+from harness.runs.views import RunView, Status
 from harness.runs.workspace import Workspace
 from harness.studies import studies
 from harness.text import read_limited, suggestion
@@ -106,6 +107,25 @@ def serve(
     from harness.serving.offer import offer
 
     return offer(workspace, name, agent_kinds(), port=port, token=token, resume=resume)
+
+
+def status(workspace: Workspace) -> Status:
+    """What the ledger reports. Only an audit says whether it holds."""
+    found = views.status(workspace)
+    others = {name: kind for kind, study in studies().items() for name in study.names(workspace)}
+    return dataclasses.replace(found, studies=others)
+
+
+def show(workspace: Workspace, name: str) -> dict[str, Any]:
+    """A receipt by its number; or by its name or id, a registration, a run, a banked state or any other claim."""
+    try:
+        return views.show(workspace, name)
+    except BadInput:
+        with contextlib.suppress(BadInput):
+            named = [claim for claim in listed(workspace.ledger, [name]) if is_named(claim, name)]
+            rows = [{"kind": c.kind, "receipt": c.receipt, "statement": c.statement} for c in named]
+            return {"type": "claims", "name": name, "audited": False, "claims": rows}
+        raise
 
 
 def _kind_of(workspace: Workspace, name: str) -> str | None:

@@ -51,7 +51,7 @@ class Reader:
                     Integrity.BUNDLE_FILES.fail(f"The ledger at {folder} has lost its file {name}.")
                 descriptors.append(stack.enter_context((folder / name).open(self._mode, buffering=0)).fileno())
             self.log_file, self.pack_file, self._checkpoint_file = descriptors
-            self._files = stack.pop_all()
+            self.on_close = stack.pop_all()
         self.tree = Tree(self.log_file, self.pack_file)
 
     def _load(self) -> None:
@@ -82,7 +82,7 @@ class Reader:
             self.tree.catch_up(self.log_size, self.pack_size)
 
     def close(self) -> None:
-        self._files.close()
+        self.on_close.close()
 
     def __enter__(self) -> Self:
         return self

@@ -157,6 +157,16 @@ def open_evidence(path: Path | str) -> Iterator[Evidence]:
         yield stack.enter_context(Evidence(path, contents))
 
 
+def read_bundle(path: Path) -> Reader:
+    """Verify a bundle, and return a reader of it, which removes the unpacked files when it is closed."""
+    with contextlib.ExitStack() as stack:
+        evidence = stack.enter_context(open_evidence(path))
+        evidence.verify()
+        reader = Reader(evidence.folder)
+        reader.on_close.push(stack.pop_all())
+        return reader
+
+
 def verify(path: Path | str) -> Verified:
     """Return what the ledger or bundle at `path` was found to be, or raise `Rejected`."""
     with open_evidence(path) as evidence:

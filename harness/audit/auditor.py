@@ -3,12 +3,13 @@
 import contextlib
 import functools
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from harness.audit.case import Attested, Audit, Case, Options
+from harness.audit.expectations import expectations
 from harness.audit.kinds.anchors import Anchors
 from harness.audit.reading import Reading
 from harness.claims import Claim, Finding, Verdict, holds, recomputed, weaken, weakest
@@ -71,8 +72,8 @@ def audit(
         except (Rejected, CannotCheck) as failure:
             claim = Claim(LOG, LOG, "The evidence is what its key signed.", finding=Finding.of(failure))
             return Report(claim.finding.verdict, [_reported(claim)])
-        listed = _claims(case, verified, reading.failure)
-        claims = listed if reading.failure else _selected(listed, options.only)
+        every = _claims(case, verified, reading.failure)
+        claims = every if reading.failure else _selected(every, options.only)
         _announce(claims, progress)
         _recompute(claims, options, executor or LocalProcesses(memory_bytes=options.memory_bytes), progress)
         weaken(claims)
@@ -82,13 +83,28 @@ def audit(
             anchor=case.find(Anchors).level,
             attested=[attested for examiner in case.examiners for attested in examiner.attested()],
             only=options.only,
-            skipped=len(listed) - len(claims),
+            skipped=len(every) - len(claims),
             origin=verified.checkpoint.origin,
             key=str(verified.keys[-1]),
             receipts=verified.checkpoint.size,
             checkpoint=evidence.note.decode(),
             root=verified.checkpoint.root.hex(),
         )
+
+
+def listed(path: Path, only: Sequence[str]) -> list[Claim]:
+    """The claims with these names and those under them, as the evidence states them. None is recomputed."""
+    with open_evidence(path) as evidence, tempfile.TemporaryDirectory(prefix="proofbook-") as scratch:
+        case = Case(evidence, Options(), Path(scratch))
+        reading = Reading(case, silent)
+        case.verified = evidence.verify(reading.visit)
+        if reading.failure:
+            raise reading.failure
+        return [claim for claim in _selected(_claims(case, case.verified, None), only) if not claim.general]
+
+
+def is_named(claim: Claim, typed: str) -> bool:
+    return any(_names(typed, name) for name in (claim.id, *claim.names))
 
 
 def _claims(case: Case, verified: Verified, failure: Failure | None) -> list[Claim]:
@@ -101,6 +117,7 @@ def _claims(case: Case, verified: Verified, failure: Failure | None) -> list[Cla
     claims = [claim for examiner in case.examiners for claim in examiner.claims()]
     if all(claim.general or claim.supporting for claim in claims):
         log.finding = recomputed(lambda: Audit.EMPTY.fail("The log registers and claims nothing, so nothing holds."))
+    claims += list(expectations(case.options.expect, claims))
     if verified.unsigned:
         reason = "A writer died before signing them. The next command that writes, such as export, signs them."
         statement = f"The log ends with {counted(verified.unsigned, 'unsigned receipt')}."
@@ -126,7 +143,7 @@ def _selected(claims: list[Claim], only: Iterable[str]) -> list[Claim]:
         return claims
     wanted = [claim for claim in claims if claim.general]
     for name in only:
-        if not (named := [claim for claim in claims if any(_names(name, n) for n in (claim.id, *claim.names))]):
+        if not (named := [claim for claim in claims if is_named(claim, name)]):
             names = {other for claim in claims for other in claim.names[:1]}
             raise BadInput(f"No claim is named {name!r}. {suggestion(name, names)}")
         if all(claim.supporting for claim in named):

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from harness.adequacy.receipts import OwnGame
+from harness.audit.auditor import is_named, listed
 from harness.audit.case import examiner_kinds
 from harness.games.catalogue import catalogue
 from harness.games.identity import GameReceipt
@@ -38,11 +40,13 @@ class _Owner(msgspec.Struct):
     run: str = ""
     account: str = ""
     registration: str = ""
+    plan: str = ""
+    rule: str = ""
 
 
 @dataclass
 class _Scope:
-    """The registrations that `--only` names, with those whose banked states they start from."""
+    """What `--only` names, with all that it rests on."""
 
     names: set[str]
     ids: set[str]
@@ -56,9 +60,10 @@ def export(
     if path.is_dir() or not path.absolute().parent.is_dir() or path.suffix.lower() != ".zip":
         raise BadInput(f"Cannot write a bundle to {path}. Name a .zip file in a folder that exists.")
     with workspace.writer(create=False) as log:
+        with log.locked():  # Or a run that is going would add receipts between the anchor and the bundle's end.
+            anchor(log)
         history = History(log)
         scope = _scope(history, only) if only else None
-        anchor(log)
         if scope:
             scope.positions |= {entry.position for entry in log.entries(Anchor)}
         secret = _secret_positions(log, with_games)
@@ -100,19 +105,25 @@ def _secret_positions(log: Ledger, with_games: bool) -> set[int]:
         for examiner in examiner_kinds()
         if examiner.may_be_secret
         for entry in log.entries(*examiner.may_be_secret)
-        if examiner.secret(entry.receipt) and not (with_games and isinstance(entry.receipt, GameReceipt))
+        if examiner.secret(entry.receipt) and not (with_games and isinstance(entry.receipt, GameReceipt | OwnGame))
     }
 
 
 def _scope(history: History, names: Sequence[str]) -> _Scope:
     scope = _Scope(set(), set(), set())
     waiting: list[Registered] = []
+    for claim in listed(history.log.folder, names):
+        if claim.receipt is not None and claim.receipt < history.log.size:
+            scope.positions.add(claim.receipt)
+            if any(is_named(claim, name) for name in names):
+                scope.ids |= {history.log.entry(claim.receipt).id, *claim.names}
+            if claim.kind == "registration":
+                waiting.append(history.registrations[claim.details["id"]])
     for name in names:
         if campaign := history.campaigns.get(name.lower()):
             scope.ids.add(campaign.receipt.account)
-        waiting += map(history.registration, campaign.receipt.members if campaign else [name])
-        members = {registered.entry.id for registered in waiting} if campaign else set()
-        waiting += [other for other in history.registrations.values() if other.receipt.rehearses in members]
+            waiting += (members := [history.registration(member) for member in campaign.receipt.members])
+            waiting += [other for other in history.registrations.values() if any(other.rehearses is m for m in members)]
     while waiting:
         registered = waiting.pop()
         scope.names.add(registered.receipt.name)

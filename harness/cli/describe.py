@@ -34,6 +34,8 @@ def describe_status(status: "Status") -> Iterator[str]:
         yield f"\n{entry.name} ({entry.id:.16}): {entry.runs_made} of {counted(entry.runs_allowed, 'run')} made{note}"
         yield f"  target {entry.target}; falsifier {entry.falsifier}"
         yield from (f"  run {run.attempt} ({run.run}) is {run}" for run in status.runs if run.name == entry.name)
+    for name, kind in status.studies.items():
+        yield f"\n{name}: of kind {kind}. See: proofbook show {name}"
 
 
 def describe_fields(fields: Mapping[str, Any]) -> Iterator[str]:
@@ -60,7 +62,7 @@ def describe_audit(report: "Report", verbose: bool) -> Iterator[str]:
     for claim in report.claims:
         if claim.id not in hidden:
             yield f"{claim.verdict:<10} {claim.kind:<13} {one_line(claim.statement)}"
-            if verbose or claim.verdict != "holds" or claim.kind == "log":
+            if verbose or claim.verdict != "holds" or claim.kind in ("log", "anchor"):
                 yield f"{'':<24} {one_line(claim.reason)}{f' [{claim.check}]' if claim.check else ''}"
     for kind in _SUPPORTING_KINDS:
         if number := sum(claim.kind == kind for claim in quiet):
@@ -70,5 +72,8 @@ def describe_audit(report: "Report", verbose: bool) -> Iterator[str]:
     if report.attested:
         yield f"Only attested: {'; '.join(attested.what for attested in report.attested)}."
     unseen = ", so a dropped run or a rewritten history would not show" if report.anchor == "self-signed" else ""
+    if unseen and any(claim.kind == "anchor" and claim.verdict == "holds" for claim in report.claims):
+        unseen += ", unless a kept checkpoint covers it"
     yield f"Anchor: {report.anchor}{unseen}."
-    yield f"Verdict: {report.verdict}"
+    partial = f", for {', '.join(report.only)} only ({counted(report.skipped, 'other claim')} not checked)"
+    yield f"Verdict: {report.verdict}{partial if report.only else ''}"

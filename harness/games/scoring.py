@@ -44,6 +44,8 @@ class GameResult(Struct, frozen=True):
     resets: int
     uncounted: int
     """Full resets, moves after the game had ended, and moves on which it raised an error."""
+    faults: int
+    """Those last ones alone."""
     won: bool
     score: str
     level_actions: tuple[int, ...]
@@ -55,7 +57,7 @@ class Tally:
 
     def __init__(self, game: str, baselines: Sequence[int], start_level: int = 0) -> None:
         self._game, self._baselines, self._start_level = game, baselines, start_level
-        self.plays = self.actions = self.resets = self.uncounted = self.levels_gained = 0
+        self.plays = self.actions = self.resets = self.uncounted = self.faults = self.levels_gained = 0
         self.won = False
         self.score = Fraction(0)
         self._best: tuple[int, ...] = ()
@@ -67,6 +69,7 @@ class Tally:
     def add(self, move: Move, effect: Effect, state: State, levels: int) -> None:
         if not effect.counted:
             self.uncounted += 1
+            self.faults += effect is Effect.FAULT
             if effect is Effect.RESTARTED:
                 self.begin_play(levels)
             return
@@ -87,5 +90,5 @@ class Tally:
             self.score, self._best = score, tuple(self._level_actions)
 
     def result(self) -> GameResult:
-        counts = (self.plays, self.levels_gained, self.actions, self.resets, self.uncounted)
+        counts = (self.plays, self.levels_gained, self.actions, self.resets, self.uncounted, self.faults)
         return GameResult(self._game, *counts, self.won, fraction_text(self.score), self._best)

@@ -8,8 +8,6 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from harness.games.host.client import Connection, HostLimits, connect
 from harness.games.identity import Game
 from harness.games.moves import CLICK, MOVE_PATTERN, RESET, Move, make_move, move_parts
@@ -39,6 +37,8 @@ def _coarse_to_fine() -> list[int]:
 
 def _clicks(before: bytes, picture: bytes | None) -> Iterator[Move]:
     """Every click. Those on cells that changed come first, then the others by their distance from such a cell."""
+    import numpy as np  # Every audit imports this module, and few need it.
+
     grids = np.frombuffer(zlib.decompress(picture) if picture else before, np.int8).reshape(-1, 64, 64)
     near = (grids != np.frombuffer(before, np.int8).reshape(64, 64)).any(axis=0)
     nearness = near.astype(int)

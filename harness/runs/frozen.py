@@ -12,6 +12,7 @@ from harness.games.identity import Identity, short_id
 from harness.llm.prices import Prices
 from harness.runs.agent import Agent, Layout, Materials
 from harness.runs.checks import Rule
+from harness.runs.history import by_prefix
 from harness.runs.manifest import Manifest
 from harness.runs.receipts import Lane, Registration, unsalted
 from harness.runs.terms import MAX_FILE_BYTES, Budget, Plan, parse_plan
@@ -121,7 +122,7 @@ def _check_terms(receipt: Registration, source: bytes, path: str, agents: Mappin
     typed, prefix = plan.terms.games, start_prefix(plan)
     if not plan.rehearsal and (len(typed) != len(receipt.games) or not all(map(_means, typed, receipt.games))):
         Rule.TERMS.fail(f"The receipt has the games {list(receipt.games)}; {path} has {list(typed)}.")
-    if (prefix is None) != (receipt.start is None) or not (receipt.start or "").startswith(prefix or ""):
+    if receipt.start != (prefix if prefix is None else by_prefix(prefix, [receipt.start or ""]) or ""):
         Rule.TERMS.fail(f"The receipt starts from {receipt.start or 'fresh'}; {path} from {plan.terms.start}.")
     return plan
 

@@ -227,7 +227,10 @@ def launch(
         stack.callback(session.close)
         session.gate = ready.open_gate(log, current.id) if ready.open_gate else None
         if resume:
-            session.record(Resume(tools=host_tools(), sandboxed=sandboxed, external=ready.external))
+            with log.locked(), refusing():  # Adding up a long run takes time, in which it may have been withdrawn.
+                history.catch_up()
+                history.standing(ready.registered.entry.id).check_reviewed()
+                session.record(Resume(tools=host_tools(), sandboxed=sandboxed, external=ready.external))
         anchor(log)  # From here on, the run cannot be dropped unseen.
         yield session
         anchor_if_possible(log)

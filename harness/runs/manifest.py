@@ -13,6 +13,7 @@ from harness.games.identity import Identity
 from harness.runs.checks import Rule
 from harness.runs.receipts import Commit, Tools, unsalted
 from ledger.errors import BadInput, CannotCheck, Refused
+from ledger.files import NAMES
 from ledger.receipts import Digest
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     registration: str
     files: dict[str, Digest]
     ledger: str
-    """The ledger's folder with a closing `/`, if it is inside the repository. Its files are left out."""
+    """The ledger's folder with a closing `/`, if it is inside the repository. The ledger's own files are left out."""
     games: tuple[Identity, ...]
     tools: Tools
     packages: dict[str, str]
@@ -66,7 +67,7 @@ def clean_files(repo: "Repo", ledger: str, untracked_ok: Collection[str]) -> tup
         raise Refused("The repository has no commit yet. Commit the registration and its files, then register.")
     commit, root = repo.head.commit.hexsha, Path(repo.working_dir)
     objects = _objects(repo, commit)
-    files = {path: _hash_file(root / path) for path in objects if not _under(path, [ledger])}
+    files = {path: _hash_file(root / path) for path in objects if not _of_ledger(path, ledger)}
     changed = [path for path, digest in files.items() if not _holds(repo, objects[path], digest)]
     listed = repo.git.ls_files("-z", "--cached", "--others", "--exclude-standard").split("\0")
     new = [path for path in listed if path and path not in objects and not _under(path, [ledger, *untracked_ok])]
@@ -89,9 +90,7 @@ def check_commit(manifest: Manifest, folder: Path) -> None:
         if repo.git.cat_file("-t", manifest.commit, with_exceptions=False) != "commit":
             raise CannotCheck(f"The repository at {folder} does not have commit {manifest.commit}. Fetch it.")
         objects = _objects(repo, manifest.commit)
-        # Only a real ledger may be left out, or any folder could be hidden under that name.
-        left_out = [manifest.ledger] if f"{manifest.ledger}log.jsonl" in objects else []
-        paths = {path for path in objects if not _under(path, left_out)} | manifest.files.keys()
+        paths = {path for path in objects if not _of_ledger(path, manifest.ledger)} | manifest.files.keys()
         wrong = [
             p for p in sorted(paths) if p not in objects or not _holds(repo, objects[p], manifest.files.get(p, ""))
         ]
@@ -137,6 +136,11 @@ def _hash_file(path: Path) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return ""
+
+
+def _of_ledger(path: str, ledger: str) -> bool:
+    """Only a ledger's own files are left out of a manifest, or any folder could be hidden under that name."""
+    return _under(path, [ledger]) and path.removeprefix(ledger) in NAMES
 
 
 def _under(path: str, folders: Collection[str]) -> bool:

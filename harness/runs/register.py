@@ -174,12 +174,15 @@ def anchor_if_possible(log: Ledger) -> list[str]:
 
 def withdraw(workspace: Workspace, name: str, reason: str) -> int:
     """Allow no more runs. The registration and its runs stay on the record. Returns the receipt's position."""
-    with workspace.writer(create=False) as log, log.locked(), refusing():
-        history = History(log)
-        text = salted(reason.encode(errors="replace"))
-        receipt = Withdrawal(registration=history.registration(name).entry.id, reason=text)
-        history.admit_withdrawal(receipt)
-        return log.append(receipt).position
+    with workspace.writer(create=False) as log:
+        with log.locked(), refusing():
+            history = History(log)
+            text = salted(Redactor()(reason.encode(errors="replace")))
+            receipt = Withdrawal(registration=history.registration(name).entry.id, reason=text)
+            history.admit_withdrawal(receipt)
+            position = log.append(receipt).position
+        anchor_if_possible(log)
+    return position
 
 
 def preflight_games(games: Sequence[Game], chain: Sequence[BankedState]) -> None:

@@ -1,5 +1,6 @@
 """Which registrations and runs a log allows. Writers ask it under the lock, and the audit asks it again. No I/O."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from harness.games.catalogue import catalogue
@@ -82,6 +83,8 @@ class Registry:
         self.names: dict[str, Registered] = {}
         self.runs: dict[str, Run] = {}
         self.campaigns: dict[str, Entry[Campaign]] = {}
+        self._runs_on: Counter[frozenset[str]] = Counter()
+        self._attempts: dict[frozenset[str], int] = {}
 
     def check_name(self, name: str) -> None:
         registered = self.names.get(name.lower())
@@ -180,6 +183,8 @@ class Registry:
                 run = Run(Entry(position, line, receipt), self.registrations[receipt.registration])
                 run.pool, run.external = run.registered.pool, receipt.external
                 run.registered.runs.append(run)
+                self._runs_on[frozenset(run.registered.receipt.games)] += 1
+                self._attempts.clear()
                 self.runs.setdefault(receipt.run, run)
             case Resume() if receipt.run in self.runs:
                 self.runs[receipt.run].external |= receipt.external
@@ -188,5 +193,7 @@ class Registry:
 
     def other_attempts(self, run: Run) -> int:
         """How many other runs in this log, under any registration, were on one of this run's games."""
-        games = set(run.registered.receipt.games)
-        return sum(len(r.runs) for r in self.registrations.values() if not games.isdisjoint(r.receipt.games)) - 1
+        games = frozenset(run.registered.receipt.games)
+        if games not in self._attempts:
+            self._attempts[games] = sum(count for other, count in self._runs_on.items() if not games.isdisjoint(other))
+        return self._attempts[games] - 1

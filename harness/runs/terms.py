@@ -1,5 +1,6 @@
 """Reads a registration's TOML file. No I/O."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,8 +24,8 @@ MAX_FILE_BYTES = 1 << 20
 MAX_USD = 1_000_000
 
 S = TypeVar("S", bound=Struct)
+_NAME_RULE = "a name of up to 64 letters, digits, '.', '-' and '_'"
 _PLAIN_WORDS = {
-    "`str` matching regex": "a name of up to 64 letters, digits, '.', '-' and '_':",
     "`str`": "text in quotes",
     "`int`": "a whole number",
     "`array`": "a list in [ ]",
@@ -183,6 +184,7 @@ def _value(value: Any, kind: Any, key: str) -> Any:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
         expected = str(error)
+        expected = re.sub(r"Expected `str` matching regex .*", f"Expected {_NAME_RULE}", expected)
         for jargon, plain in _PLAIN_WORDS.items():
             expected = expected.replace(jargon, plain)
         raise BadInput(

@@ -3,7 +3,7 @@
 import contextlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -28,6 +28,7 @@ class GameView:
     actions: int
     resets: int
     uncounted: int
+    faults: int
     won: bool
     score: float
     level_actions: tuple[int, ...]
@@ -53,7 +54,7 @@ class RunView:
     games: list[GameView]
     error: str | None = None
     caveats: tuple[str, ...] = ()
-    """What sets it apart from a sandboxed, registered attempt on local games."""
+    """What sets it apart from a fresh, sandboxed, registered attempt at local games in competition mode."""
 
     def __str__(self) -> str:
         return (
@@ -89,6 +90,8 @@ class Status:
     torn_bytes: int
     registrations: list[RegistrationView]
     runs: list[RunView]
+    studies: dict[str, str] = field(default_factory=dict)
+    """The registrations of other kinds than `play`: each name with its kind."""
 
 
 def run_view(run: Run, end: End, results: Sequence[GameResult], other_attempts: int, unfinished: str = "") -> RunView:
@@ -108,13 +111,16 @@ def run_view(run: Run, end: End, results: Sequence[GameResult], other_attempts: 
         plays=end.plays,
         other_attempts=other_attempts,
         games=list(map(_game_view, results)),
-        caveats=_caveats(run),
+        caveats=_caveats(run, sum(result.faults for result in results)),
     )
 
 
-def _caveats(run: Run) -> tuple[str, ...]:
+def _caveats(run: Run, faults: int) -> tuple[str, ...]:
     terms = run.registered.receipt
     found = {
+        "in practice mode": terms.mode == "practice",
+        "from a banked state": terms.start,
+        f"{faults} move(s) raised an error in the game": faults,
         "a rehearsal, which is not counted": terms.rehearses,
         "the operator started the agent, outside the sandbox": run.external,
         "the agent had the network or no sandbox": terms.unconfined and not run.external,

@@ -12,6 +12,7 @@ from harness.games.library import Library
 from ledger import files
 from ledger.errors import Refused
 from ledger.reader import Reader
+from ledger.verifier import read_bundle
 from ledger.writer import Ledger
 
 
@@ -30,7 +31,8 @@ class Workspace:
         return Library(self.games, self.ledger)
 
     def reader(self) -> Reader:
-        return Reader(self.ledger)
+        """`ledger` may also be a bundle."""
+        return read_bundle(self.ledger) if self.ledger.is_file() else Reader(self.ledger)
 
     def writer(self, *, create: bool = True) -> Ledger:
         if not create:

@@ -131,6 +131,21 @@ def test_runs_at_once_share_a_witness(book, witness):
     assert book.audit(api.export(book.workspace, book.folder / "four.zip").path, trust=book.trust).anchor == "witnessed"
 
 
+def test_a_withdrawal_and_an_export_in_the_middle_of_a_run_are_witnessed(book, witness):
+    add(book, *witness)
+    book.script("spare", WIN)
+    api.withdraw(book.workspace, "spare", "Not needed.")
+    assert book.audit(trust=book.trust).anchor == "witnessed"
+    book.script("long", {"glow": ["ACTION5"] * 4000}, actions=4000)
+    book.trust.write_text(book.trust.read_text().replace(witness[1], ""))
+    with ThreadPoolExecutor(1) as pool:
+        running, bundles = pool.submit(book.cli, "run", "long"), []
+        while not running.done() and len(bundles) < 3:
+            if api.status(book.workspace).runs:
+                bundles.append(api.export(book.workspace, book.folder / f"{len(bundles)}.zip").path)
+    assert {book.audit(bundle, trust=book.trust).anchor for bundle in bundles} == {"witnessed"}
+
+
 def test_a_witness_that_is_down_stops_the_launch_before_it_costs_a_run(book, witness):
     add(book, *witness)
     settings = book.workspace.ledger / "local/anchors.json"

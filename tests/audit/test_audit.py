@@ -73,6 +73,23 @@ def test_the_auditors_files_replace_nothing_else(book, tmp_path):
     )
 
 
+def test_an_auditor_can_read_a_bundle_and_is_told_each_claims_scope(book, tmp_path):
+    sent = api.Workspace(api.export(book.workspace, tmp_path / "all.zip").path)
+    assert "A private hunch." in api.show(sent, "first")["file"]
+    assert (len(api.status(sent).runs), query(sent, "SELECT count(*) FROM runs").rows) == (3, [(3,)])
+    onward, run = (claim.statement for claim in book.audit().claims if claim.details.get("name") == "onward")
+    assert "a script agent on tank-v1, from the banked state" in onward
+    assert ("on tank-v1" in run, "from a banked state" in run) == (True, True)
+
+
+def test_runs_that_open_nothing_cannot_exhaust_the_auditor(book, tmp_path, monkeypatch):
+    forge = book.forge()
+    forge.remove(*(row for row in forge.rows if "n" in row and row["run"] != forge.run_of("first")))
+    monkeypatch.setattr("harness.audit.kinds.runs.MAX_UNOPENED", 1)
+    (claim,) = book.audit(forge.write(tmp_path / "idle")).claims
+    assert (claim.verdict, "games unopened" in claim.reason) == ("unchecked", True)
+
+
 def test_free_text_is_not_in_the_log(book):
     assert b"hunch" not in (book.workspace.ledger / "log.jsonl").read_bytes()
 

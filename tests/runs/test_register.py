@@ -45,6 +45,8 @@ def register_example(book, text=EXAMPLE):
             "target: There is no variable 'level_completed'. Did you mean",
         ),
         ("levels_completed >= 1", "levels_completed", "not a condition"),
+        ("levels_completed >= 1", "3 ** 500000 > score", "exponent from 0 to 16"),
+        ("levels_completed >= 1", "(9 ** 9) ** 9 > score", "no power in its base"),
         ("levels_completed >= 1", "open(1) == 1", "target: "),
         ('name = "first-level"', "", "The key name is missing"),
         ('name = "first-level"', 'name = "a b"', "name cannot be 'a b'"),
@@ -114,6 +116,7 @@ def test_git_replace_cannot_hide_an_edit(book):
 
 def test_the_ledger_is_not_dirt_even_when_it_is_committed(book):
     book.workspace = api.Workspace(book.project / "evidence")
+    book.commit({"evidence/.gitkeep": ""})
     book.play("one", TANK)
     book.play("two", TANK)
     git(book, "add", "evidence")

@@ -44,6 +44,8 @@ def run_as(book, name, play, **options):
         ("usd == 0.1 + 0.2", "actions > 9", "hit"),
         ("levels_completed >= 1", "actions > 6", "falsified"),
         ("actions / resets > 1", "actions > 9", "inconclusive"),
+        ("actions > 9", "actions / resets > 1 or resets == 0", "falsified"),
+        ("actions ** 2 == 49", "actions / resets > 1 and not resets == 0", "hit"),
         ("levels_completed >= 1", "actions / resets > 1", "inconclusive"),
     ],
 )
@@ -66,6 +68,25 @@ def test_moves_that_cost_nothing_are_limited_too(book):
 def test_the_score_is_the_mean_over_games_played_or_not(book):
     run = book.play("half", {"glow": route("glow"), "ring": []})
     assert (run.score, run.games_won, run.plays) == (50, 1, 1)
+    assert book.audit().verdict == "holds"
+
+
+def test_games_that_raise_stay_in_the_mean_and_are_shown(book):
+    for name in ("bada", "badb"):
+        fault = "step = Tank.step\nTank.step = lambda self: 1 / (self.action.id.value == 0) and step(self)"
+        book.add_game(name, f"{OWN_GAME}{name.capitalize()} = Tank\n{fault}")
+    run = book.play("four", {"glow": route("glow"), "ring": route("ring"), "bada": ["ACTION1"], "badb": ["ACTION1"]})
+    assert (run.score, run.games_won, [game.faults for game in run.games]) == (50, 2, [0, 0, 1, 1])
+    assert "2 move(s) raised an error" in str(run)
+
+
+def test_a_withdrawal_during_a_resume_refuses_it(book, monkeypatch):
+    book.script("first", TANK)
+    with pytest.raises(KeyboardInterrupt):
+        run_as(book, "first", lambda table: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(launch, "_meter", lambda *_: api.withdraw(book.workspace, "first", "Just in time.") and None)
+    with pytest.raises(Refused, match="withdrawn"):
+        api.run(book.workspace, "first", resume=True)
     assert book.audit().verdict == "holds"
 
 

@@ -13,8 +13,9 @@ from harness.audit import bills, plays, run_tables
 from harness.audit.case import Attested, Case, Examiner, examiner_kinds
 from harness.audit.kinds.games import Games
 from harness.audit.kinds.spending import Spending, spend_claim_id
-from harness.claims import Claim, Finding, at_receipt, holds, naming_receipt
+from harness.claims import Claim, Finding, Verdict, at_receipt, holds, naming_receipt
 from harness.games.banks import BankedState
+from harness.games.catalogue import catalogue
 from harness.games.identity import GameReceipt
 from harness.games.library import Library
 from harness.runs import hosted
@@ -40,11 +41,14 @@ from harness.runs.receipts import (
 from harness.runs.registry import Registered, Registry, Run
 from harness.runs.state import RunState
 from harness.runs.views import run_view
-from ledger.errors import Failure
+from ledger.errors import CannotCheck, Failure
 from ledger.packs import Shelf
 from ledger.receipts import BLOB_PREFIX, Entry
 
+MAX_UNOPENED = 200_000
+"""Games that runs register and do not open, over the whole log. Each costs memory, and a forger nothing."""
 _MICROSECONDS_A_MOVE = 700
+_SHOWN_TERMS = ("name", "commit", "games", "runs", "mode", "start", "agent", "budget_actions", "budget_nanousd")
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,8 @@ class Runs(Examiner):
         self._banks: dict[str, _Banked] = {}
         self._settled: list[Claim] = []
         self._strays: set[str] = set()
+        self._refused: set[str] = set()
+        self._unopened = 0
         self._spool = plays.Spool(case.scratch)
 
     def read(self, entry: Entry[Any], shelf: Shelf) -> None:
@@ -124,17 +130,19 @@ class Runs(Examiner):
         claim = Claim(
             "registration",
             f"registration:{terms.name}@{entry.position}",
-            f"{terms.name} is {purpose}: target {terms.target}, falsifier {terms.falsifier}.",
+            f"{terms.name} is {purpose} of a {terms.agent} agent on {_scope(terms)}: "
+            f"target {terms.target}, falsifier {terms.falsifier}.",
             entry.position,
             rests_on=(
                 *(references[game.position].claim_id for game in games.values()),
                 *([origin.play] if origin else []),
             ),
             names=(terms.name, entry.id),
-            details={"name": terms.name, "id": entry.id, "commit": terms.commit, "games": terms.games},
+            details={"id": entry.id, **{name: getattr(terms, name) for name in _SHOWN_TERMS}},
         )
         if fault:
             claim.finding = fault
+            self._refused.add(entry.id)
         else:
             claim.recompute = functools.partial(_check_registration, entry.position, registered, self.options.repo)
         self._settled.append(claim)
@@ -151,9 +159,14 @@ class Runs(Examiner):
         fault, start = _fault(entry, self.registry.admit_start), entry.receipt
         self.registry.add(entry)
         run = self.registry.runs.get(start.run)
+        if not fault and start.registration in self._refused:
+            fault = Finding(Verdict.REJECTED, "It rests on a registration that is rejected.")
         if fault or not run:
             self._stray(entry, fault)
             return
+        self._unopened += len(run.registered.games)
+        if self._unopened > MAX_UNOPENED:
+            raise CannotCheck(f"By receipt {entry.position}, runs have left more than {MAX_UNOPENED} games unopened.")
         origin = self._banks.get(f"{BLOB_PREFIX}{run.registered.receipt.start}")
         self.followed[run.id] = _Followed(run, RunState(run, origin.state if origin else None))
 
@@ -187,6 +200,7 @@ class Runs(Examiner):
             self._spool.add(followed.openings[receipt.game][0], position, line)
         elif isinstance(receipt, Opening):
             followed.openings[receipt.game] = position, receipt
+            self._unopened -= 1
         elif isinstance(receipt, Bank) and (content := followed.state.latest_bank):
             banked = _Banked(msgspec.structs.replace(content, moves=()), shelf, _play_id(followed.run, receipt.game))
             self._banks.setdefault(receipt.content, banked)
@@ -255,7 +269,7 @@ class Runs(Examiner):
         state.nanousd = sum(balance.nanousd for balance in accounts)
         end = run.end.receipt if run.end else state.ending()
         view = run_view(run, end, state.results(), self.registry.other_attempts(run), "" if run.end else "interrupted")
-        claim.statement = f"Run {view.attempt} of {view.name} is {view}."
+        claim.statement = f"Run {view.attempt} of {view.name}, on {_games(state.terms)}, is {view}."
         claim.details = vars(view)
         if run.end:
             claim.recompute = functools.partial(_check_ending, state.terms, run.external, run.end.position, end)
@@ -281,6 +295,18 @@ class Runs(Examiner):
 
 def run_claim_id(run: Run) -> str:
     return f"run:{run.id}"
+
+
+def _games(terms: Registration) -> str:
+    public = {game.id for game in catalogue().public}
+    if set(terms.games) == public:
+        return f"all {len(public)} public games"
+    return ", ".join(terms.games[:5]) + (f" and {len(terms.games) - 5} more" if terms.games[5:] else "")
+
+
+def _scope(terms: Registration) -> str:
+    start = f"from the banked state {terms.start:.12}" if terms.start else "from the start"
+    return f"{_games(terms)}, {start}, in {terms.mode} mode, with {terms.budget_actions} action(s) a game"
 
 
 def _play_id(run: Run, game: str) -> str:

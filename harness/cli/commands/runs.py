@@ -40,8 +40,9 @@ def register(workspace: Workspace, file: Path) -> Output:
     """
     from harness import api
 
+    new = [] if workspace.ledger.exists() else [f"Made a new ledger at {workspace.ledger.absolute()}."]
     made = api.register(workspace, file)
-    return Output(made, [str(made)])
+    return Output(made, [*new, str(made)])
 
 
 @command("withdraw")
@@ -99,14 +100,14 @@ def run(workspace: Workspace, name: str, resume: bool, dry_run: bool, rehearse: 
 def status(workspace: Workspace) -> Output:
     """List the registrations and runs, as recorded.
 
-    This is what the ledger reports. Only `audit` says whether it holds.
+    This is what the ledger reports. Only `audit` says whether it holds. --ledger may name a bundle.
 
     Example: proofbook status
     """
+    from harness import api
     from harness.cli.describe import describe_status
-    from harness.runs import views
 
-    found = views.status(workspace)
+    found = api.status(workspace)
     return Output(found, describe_status(found))
 
 
@@ -119,10 +120,10 @@ def show(workspace: Workspace, name: str) -> Output:
 
     Example: proofbook show first-level
     """
+    from harness import api
     from harness.cli.describe import describe_fields
-    from harness.runs import views
 
-    found = views.show(workspace, name)
+    found = api.show(workspace, name)
     return Output(found, describe_fields(found))
 
 

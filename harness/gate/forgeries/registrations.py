@@ -81,6 +81,20 @@ def code_as_a_target(forge: Forge) -> None:
     _miss(forge)["target"] = "__import__('os').getpid() > 0"
 
 
+@PLAYS.forgery(Rule.CONDITION)
+def unfinished_run_of_an_unreadable_target(forge: Forge) -> None:
+    """Leaves a run open under a target that cannot be evaluated, to crash the audit."""
+    forge.remove(_rows_of(forge, "miss")[-1])
+    _miss(forge)["target"] = "nope > 1"
+
+
+@PLAYS.forgery(Rule.TERMS)
+def start_left_open(forge: Forge) -> None:
+    """Registers an empty start, which would be the beginning of any banked state's id."""
+    registration = forge.one("registration", name="onward")
+    rewrite_file(forge, registration, registration["start"], "")
+
+
 @PLAYS.forgery(Rule.ARTIFACTS)
 def stripped_artifact_list(forge: Forge) -> None:
     """Leaves the script out of the registration, so that nothing ties the moves to it."""
