@@ -53,7 +53,8 @@ class Command(Served, frozen=True, kw_only=True):
             with supervised(self._line(prepared, materials, None), prepared.root):
                 pass
 
-    def play(self, table: Table, materials: Materials) -> None:
+    def play(self, table: Table, materials: Materials, *, again: bool = False) -> None:
+        """With `again`, its folder is left whole for another launch."""
         from harness.serving.server import Server
 
         assert isinstance(table, Session)
@@ -72,7 +73,7 @@ class Command(Served, frozen=True, kw_only=True):
                 status = child.follow(printed, lambda: server.spent() or time.monotonic() > deadline)
         table.check_whole()
         with contextlib.suppress(OSError):
-            jail.clear_copies(prepared.files, layout, folder)
+            jail.clear_copies({} if again else prepared.files, layout, folder)
         if status is None and time.monotonic() > deadline:
             raise OutOfTime
         if status and not (server.desk.finished and server.desk.refusals):

@@ -111,7 +111,7 @@ def _check_terms(receipt: Registration, source: bytes, path: str, agents: Mappin
     try:
         if len(source) > MAX_FILE_BYTES:
             raise BadInput(f"{path} is larger than {MAX_FILE_BYTES} bytes.")
-        plan = parse_plan(source, path, agents)
+        plan = parse_plan(source, path, agents, (receipt.name, receipt.games))
     except BadInput as error:
         Rule.TERMS.fail(f"Its file is no valid registration. {error}")
     if receipt.rehearses:

@@ -79,10 +79,14 @@ def host_tools() -> Tools:
 
 
 def register(
-    workspace: Workspace, file: Path, agents: Mapping[str, type[Agent]], guards: Sequence[Guard] = ()
+    workspace: Workspace,
+    file: Path,
+    agents: Mapping[str, type[Agent]],
+    guards: Sequence[Guard] = (),
+    arm: tuple[str, Sequence[str]] | None = None,
 ) -> Registering:
     source = read_limited(file, MAX_FILE_BYTES)
-    plan = parse_plan(source, file, agents)
+    plan = parse_plan(source, file, agents, arm)
     games = _find_games(plan, workspace)
     root, manifest = _manifest(workspace, file, games)
     _check_frozen(manifest, manifest.registration, Blob(source))

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any, Literal, TypeVar
@@ -14,6 +14,7 @@ from harness.games.identity import GameId
 from harness.games.verdict import Mode
 from harness.llm.receipts import ModelName
 from harness.runs.agent import Agent
+from harness.runs.arms import arm_table
 from harness.runs.outcome import parse_condition
 from harness.runs.receipts import MAX_GAMES, NANOUSD, ActionBudget, Name, RunCount
 from harness.text import decode, suggestion
@@ -115,9 +116,14 @@ def parse_table(source: bytes, name: object) -> dict[str, Any]:
         raise BadInput(f"{name} is not valid TOML: {error}.") from error
 
 
-def parse_plan(source: bytes, name: object, agents: Mapping[str, type[Agent]]) -> Plan:
+def parse_plan(
+    source: bytes, name: object, agents: Mapping[str, type[Agent]], arm: tuple[str, Sequence[str]] | None = None
+) -> Plan:
+    """`arm` is the name and the games of the registration, should the file be a study's."""
     table = parse_table(source, name)
     try:
+        if arm and "arm" in table:
+            table = arm_table(table, *arm)
         terms = convert(table, Terms)
         nanousd(terms.budget.usd, "budget.usd")
         nanousd(terms.rehearsal.usd, "rehearsal.usd")

@@ -1,0 +1,1 @@
+"""Attempts on a sealed level, the interviews after them, and what they add up to."""

@@ -1,0 +1,84 @@
+"""A sealed study's file. No I/O."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from harness.agents.receipts import Level
+from harness.expr import tree
+from harness.games.identity import GameId
+from harness.runs.arms import arm_name
+from harness.runs.terms import MAX_FILE_BYTES, convert, parse_table
+from ledger.errors import BadInput
+
+COUNTS = ("runs", "claims_impossible", "proved", "bound_correct", "bound_correct_after_feedback")
+_MOST_RUNS = 1000
+
+
+class SealedLevel(Struct, frozen=True, forbid_unknown_fields=True):
+    game: GameId
+    level: Level
+    counter: str = ""
+    cap: str = ""
+    edits: tuple[str, ...] = ()
+    max_states: Annotated[int, Meta(ge=1)] = 1_000_000
+
+
+class Arm(Struct, frozen=True, forbid_unknown_fields=True):
+    name: Annotated[str, Meta(pattern=r"\A[a-z][a-z0-9_]{0,11}\Z")]
+    agent: dict[str, Any]
+    budget: dict[str, Any] = {}
+    llm: dict[str, Any] = {}
+    gate: dict[str, Any] = {}
+
+
+class Slot(NamedTuple):
+    name: str
+    arm: Arm
+    level: SealedLevel
+
+
+class StudyTerms(Struct, frozen=True, kw_only=True):
+    kind: Literal["sealed"]
+    name: Annotated[str, Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9_-]{0,23}\Z")]
+    repeats: Annotated[int, Meta(ge=1, le=99)] = 1
+    attempts: int = 8
+    attempts_after_feedback: int = 4
+    target: str
+    falsifier: str
+    hypothesis: str = ""
+    on_miss: str = ""
+    level: Annotated[tuple[SealedLevel, ...], Meta(min_length=1, max_length=99)]
+    arm: Annotated[tuple[Arm, ...], Meta(min_length=1, max_length=99)]
+    budget: dict[str, Any] = {}
+    """For each run."""
+    llm: dict[str, Any] = {}
+    review: tuple[dict[str, Any], ...] = ()
+    rehearsal: dict[str, Any] = {}
+
+    def slots(self) -> Iterator[Slot]:
+        for arm in self.arm:
+            for number, level in enumerate(self.level, 1):
+                for repeat in range(1, self.repeats + 1):
+                    yield Slot(arm_name(self.name, arm.name, number, repeat), arm, level)
+
+    @property
+    def conditions(self) -> tuple[tree.Node, tree.Node]:
+        names = (*COUNTS, *(f"{arm.name}_{count}" for arm in self.arm for count in COUNTS))
+        return tree.parse_condition(self.target, names), tree.parse_condition(self.falsifier, names)
+
+
+def parse_study(source: bytes, name: object) -> StudyTerms:
+    try:
+        if len(source) > MAX_FILE_BYTES:
+            raise BadInput(f"It is larger than {MAX_FILE_BYTES} bytes.")
+        terms = convert(parse_table(source, "it"), StudyTerms)
+        if len({arm.name for arm in terms.arm}) < len(terms.arm):
+            raise BadInput("Two arms have one name.")
+        if len(terms.arm) * len(terms.level) * terms.repeats > _MOST_RUNS:
+            raise BadInput(f"A study may have {_MOST_RUNS} runs.")
+        _ = terms.conditions
+    except BadInput as error:
+        raise BadInput(f"{name}: {error}") from error
+    return terms

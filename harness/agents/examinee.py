@@ -1,0 +1,69 @@
+"""The agent of a sealed study's arm: a claude or command agent, held to attempts and interviews."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+from msgspec import Meta
+
+from harness.agents import agent_kinds
+from harness.agents.claude import Claude
+from harness.runs.agent import Agent, Materials, Table
+from harness.runs.terms import convert
+from harness.runs.workspace import Workspace
+from ledger.errors import BadInput
+
+if TYPE_CHECKING:
+    from harness.agents.mind.tape import Tape
+
+
+class Examinee(Agent, frozen=True, kw_only=True):
+    attempts: Annotated[int, Meta(ge=1, le=8)] = 8
+    attempts_after_feedback: Annotated[int, Meta(ge=0, le=4)] = 4
+    player: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        if isinstance(sitter := self.sitter, Claude) and (sitter.clone or sitter.memory or sitter.priors):
+            raise BadInput("In a sealed study an agent has no clone, no memory and no priors. Turn them off.")
+
+    @property
+    def sitter(self) -> Agent:
+        settings = dict(self.player)
+        if (kind := str(settings.pop("kind", "")).lower()) not in ("claude", "command"):
+            raise BadInput(f'An arm\'s agent.kind is "claude" or "command", not {kind!r}.')
+        return convert(settings | ({"opaque": True} if kind == "command" else {}), agent_kinds()[kind], "agent.")
+
+    @property
+    def unconfined(self) -> bool:
+        return self.sitter.unconfined
+
+    def models(self) -> Sequence[str]:
+        return self.sitter.models()
+
+    def preflight(self, materials: Materials) -> None:
+        if len(materials.layout.games) != 1:
+            raise BadInput("An examinee plays one sealed level.")
+        self.sitter.preflight(materials)
+
+    def play(self, table: Table, materials: Materials) -> None:
+        if isinstance(self.sitter, Claude):
+            from harness.agents.mind.playing import live
+
+            with live(table, materials) as tape:
+                self.examine(tape, materials.workspace)
+        else:
+            from harness.agents.exam.programs import examine_program
+
+            examine_program(self, table, materials)
+
+    def examine(self, tape: "Tape", workspace: Workspace | None) -> None:
+        from harness.agents.exam.minds import examine_mind
+
+        examine_mind(self, tape, workspace)
+
+
+def mind_in(agent: Agent) -> Claude | None:
+    player = agent.sitter if isinstance(agent, Examinee) else agent
+    return player if isinstance(player, Claude) else None
+
+
+KIND = "examinee", Examinee

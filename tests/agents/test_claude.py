@@ -1,0 +1,177 @@
+import shutil
+
+import pytest
+
+from harness import api
+from harness.agents.mind import prompts
+from harness.agents.mind.rerun import rerun_named
+from harness.agents.priors import keeping
+from ledger.errors import BadInput, CannotCheck, Refused
+from tests.agents.scripted import DOWN, LEVEL_ONE, RIGHT, UP, call, holds, launch, play, register, results, told
+from tests.llm.local_model import local_model  # noqa: F401
+from tests.llm.server import Fail, MessagesServer, Say, thinking, tool
+from tests.support import ROOT, route
+
+
+def test_every_tool_and_a_won_game(book, data_regression):
+    keeping.add(book.workspace, keeping.STARTER)
+    script = [
+        Say([thinking("Look first."), *(tool("look", how=how) for how in ("grid", "objects", "zoom", "picture"))]),
+        call("recall", name="edge-bar-is-a-budget"),
+        call("act", moves=["action4"]),
+        call("look", how="changes"),
+        call("scratchpad", text="ACTION4 is right."),
+        call("hypothesis", source="def predict(grid, move): return grid", moves=[RIGHT]),
+        call("file", path="notes.py", text="WORD = 'one'"),
+        call("file", path="notes.py", old="one", text="two"),
+        call("python", source="import json, notes; print(notes.WORD, json.load(open('plays.json'))[0]['move'])"),
+        call("remember", text="It drives.", action=4, does="moves right", colour=9, experiment=[RIGHT]),
+        call("simulate", moves=[DOWN]),
+        call("search", goals=["win"]),
+        call("execute", moves=[UP]),
+        call("execute", moves=LEVEL_ONE[1:]),
+        call("scratchpad"),
+        *(call("act", moves=route("tank")[start:]) for start in (7, 18, 28, 49)),
+    ]
+    flags = dict.fromkeys(("clone", "code", "priors", "memory"), True)
+    view, server = play(book, "all", script, target="games_won == 1", actions=200, cold_solve=0, **flags)
+    said = results(server)
+    assert (view.outcome, view.actions) == ("hit", len(route("tank")))
+    assert "clone" in str(view)
+    assert not [text for text in said if str(text).startswith("error")]
+    used = {block["name"] for line in script for block in line.content if "name" in block}
+    assert used == {definition["name"] for definition in server.requests[0]["tools"]}
+    assert said[3][0]["source"]["media_type"] == "image/png"
+    assert (said[11], said[12]) == ("two ACTION4", "Kept for later runs, as: confirmed on clone.")
+    assert said[15].startswith("The plan makes no progress")
+    assert "Level 1 was won by: ACTION4 x2, ACTION2 x2" in said[17]
+    assert server.requests[1]["messages"][1]["content"][0] == thinking("Look first.")
+    for earlier, later in zip(server.requests, server.requests[1:], strict=False):
+        assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
+        assert later["cache_control"] == later["system"][0]["cache_control"] == {"type": "ephemeral"}
+    assert "the same 85 actions" in holds(book)["mind"].reason
+    first = book.cli("rerun", "all", "--json").json["levels"][0]
+    assert (first["given"], len(first["discovered"])) == (["edge-bar-is-a-budget"], 1)
+    # A change to any of this stops recorded runs from being re-executed.
+    words = {"system": prompts.PROCEDURE, "tools": server.requests[0]["tools"], "first": told(server.requests[0])}
+    data_regression.check(words | {"results": [text for text in said[:18] if "20" not in str(text)[:45]][4:]})
+
+
+def test_a_real_level(book, real_games):
+    book.workspace = api.Workspace(book.workspace.ledger, real_games)
+    moves = ["ACTION3"] * 3 + ["ACTION1"] * 4 + ["ACTION4"] * 3 + ["ACTION1"] * 3
+    view, _ = play(book, "real", [call("look", how="objects"), call("act", moves=moves), "Done."], games=["ls20"])
+    assert (view.outcome, view.actions, view.caveats) == ("hit", 13, ())
+    holds(book)
+
+
+def test_the_cold_solve_comes_before_any_token(book):
+    view, server = play(book, "cold", ["No."], clone=True, cold_solve=1000, actions=20)
+    assert (view.levels_completed, view.actions, len(server.requests)) == (2, 18, 1)
+    assert "Level 2 was won by" in told(server.requests[0])
+    assert "18 of them the cold solve's" in holds(book)["mind"].reason
+
+
+def test_stop_reasons_and_malformed_calls_cost_no_action(book):
+    act = tool("act", moves=[RIGHT])
+    script = [
+        Say([thinking("hm"), act], "max_tokens"),
+        Say([act], "schema_enforcement_failed"),
+        Say("Wait.", "pause_turn"),
+        Say([tool("act", moves="up"), tool("act", moves=[RIGHT, "JUMP"]), tool("simulate", moves=[UP]), tool("act")]),
+        Fail(529),
+        Say([act], "model_context_window_exceeded"),
+        Fail(400, "prompt is too long"),
+        call("look"),
+        Say([act], "refusal"),
+    ]
+    view, server = play(book, "odd", script)
+    assert (view.actions, view.stop_reason, len(server.requests)) == (0, "agent_stopped", len(script))
+    assert [text[:6] for text in results(server)[:4]] == ["error:"] * 4
+    assert len(server.requests[6]["messages"]) == 1
+    holds(book)
+
+
+def test_a_full_context_goes_on_from_the_scratchpad(book):
+    full = Say(
+        [tool("act", moves=[RIGHT])], usage={"input_tokens": 5, "cache_read_input_tokens": 999, "output_tokens": 5}
+    )
+    script = [full, call("scratchpad", text="Blue is me."), call("act", moves=LEVEL_ONE[1:]), ""]
+    view, server = play(book, "long", script, context_tokens=1000)
+    assert told(server.requests[1]).strip() == prompts.NEARLY_FULL
+    assert len(server.requests[2]["messages"]) == 1
+    assert "Blue is me." in told(server.requests[2])
+    assert view.outcome == "hit"
+    holds(book)
+
+
+def test_only_registered_advice_is_given_and_only_once(book):
+    advice = 'interventions = [{ when = "stopped", say = "Sure?" }, { when = "stalled", after = 2, say = "Rethink." }]'
+    step = call("act", moves=[UP])
+    _, server = play(book, "advised", [step, step, step, "Done.", "Yes."], extra=advice)
+    assert [told(request).strip() for request in server.requests[1:]] == ["", "Rethink.", "", "Sure?"]
+    with pytest.raises(Refused, match="answer key"):
+        register(book, "cheat", extra='interventions = [{ when = "lost", say = "Try right, right, down." }]')
+    with pytest.raises(BadInput, match="no clone and no rules"):
+        register(book, "mixed", method="world-model", clone=True)
+
+
+def test_an_outage_keeps_the_run_and_a_resume_repeats_nothing(book):
+    register(book, "cut")
+    with MessagesServer([call("act", moves=LEVEL_ONE[:3]), *[Fail(529)] * 5]).as_anthropic():  # noqa: SIM117
+        with pytest.raises(CannotCheck, match="--resume"):
+            book.run("cut")
+    holds(book)
+    view, server = launch(book, "cut", [call("act", moves=LEVEL_ONE[3:]), "Done."], resume=True)
+    assert (view.outcome, view.actions, len(server.requests[0]["messages"])) == ("hit", 7, 3)
+    assert rerun_named(book.workspace, "cut").calls == 8
+    holds(book)
+
+
+def test_budgets_end_a_game_or_the_run(book):
+    dear = Say([tool("act", moves=[UP])], usage={"input_tokens": 20_000, "output_tokens": 1})
+    view, _ = play(book, "shares", lambda _: dear, games=["tank", "glow"], usd_per_game="0.03")
+    assert [game.actions for game in view.games] == [2, 2]
+    assert play(book, "capped", lambda _: dear, usd=0.06)[0].stop_reason == "spend_limit"
+    assert play(book, "short", [call("act", moves=[UP] * 9)], actions=3)[0].stop_reason == "action_limit"
+    holds(book)
+
+
+def test_without_a_key_a_launch_uses_up_nothing(book):
+    register(book, "keyless")
+    ran = book.cli("run", "keyless")
+    assert (ran.status, "ANTHROPIC_API_KEY" in ran.err) == (3, True)
+    assert api.dry_run(book.workspace, "keyless").runs_left == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "usd"), [("public-games", 1000), pytest.param("sealed-study", 480, marks=pytest.mark.slow)]
+)
+def test_the_shipped_registrations_pass_a_dry_run(book, request, name, usd):
+    if name == "public-games":
+        shutil.copytree(request.getfixturevalue("real_games"), book.workspace.games)
+    book.commit({"it.toml": (ROOT / "registrations" / f"{name}.toml").read_text()})
+    api.register(book.workspace, book.project / "it.toml")
+    preview = api.dry_run(book.workspace, name)
+    [blocker] = preview.blockers
+    assert (preview.max_usd_all_runs, "ANTHROPIC_API_KEY" in blocker) == (usd, True)
+    with pytest.raises((Refused, CannotCheck), match="ANTHROPIC_API_KEY"):
+        book.run(name)
+    assert api.dry_run(book.workspace, name) == preview
+
+
+@pytest.mark.slow
+def test_the_local_model_drives_the_loop(book, local_model, monkeypatch):  # noqa: F811
+    from harness.audit.query import query
+
+    monkeypatch.setenv("LOCAL_BASE_URL", local_model.url)
+    book.commit({"prices.toml": local_model.prices})
+    advice = "".join(f'{{ when = "{when}", say = "Call a tool." }},' for when in ("stopped", "lost"))
+    extra = f'interventions = [{advice}]\n[llm]\nprices = "prices.toml"\n'
+    register(book, "local", model=local_model.name, max_tokens=48, turns=4, extra=extra)
+    view = book.run("local")
+    rerun = rerun_named(book.workspace, "local")
+    print(view, rerun, query(book.workspace, "SELECT outcome, input_tokens, output_tokens FROM llm_calls"))
+    assert (view.error, rerun.calls >= 2, rerun.actions) == (None, True, view.actions)
+    assert view.usd > 0
+    holds(book)

@@ -1,0 +1,10 @@
+action-during-an-interview: rejected (interview-action)
+answer-revealed-early: rejected (study-secrecy)
+attempt-past-the-limit: rejected (exam-order)
+edited-verdict: rejected (testimony)
+edited-verdict-line: rejected (re-execution)
+false-feedback: rejected (exam-feedback)
+proof-that-was-never-judged: rejected (testimony-proof)
+sealed-study: holds
+study-of-another-file: rejected (study-terms)
+wrong-bound-called-correct: rejected (study-result)
