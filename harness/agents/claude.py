@@ -1,6 +1,7 @@
 """The agent that is an LLM in a tool-use loop. docs/claude.md explains each key."""
 
-from collections.abc import Sequence
+import posixpath
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -9,7 +10,7 @@ from msgspec import Meta, Struct
 from harness import sandbox
 from harness.games.identity import Game
 from harness.llm.receipts import ModelName
-from harness.runs.agent import Agent, Materials, Table
+from harness.runs.agent import Agent, Layout, Materials, Table
 from harness.runs.terms import Terms, nanousd
 from ledger.errors import BadInput, Refused
 
@@ -23,6 +24,22 @@ class Intervention(Struct, frozen=True, forbid_unknown_fields=True):
     say: Advice
     after: Annotated[int, Meta(ge=1)] = 100
     """For `stalled`: actions on one level."""
+
+
+class Hunt(Struct, frozen=True, forbid_unknown_fields=True):
+    """In place of winning, the agent is to catch the gate's model out."""
+
+    model: str
+    fault: str
+    told: Literal["evidence", "dependencies", "fault"] = "evidence"
+    depends_on: tuple[str, ...] = ()
+
+    def files(self, layout: Layout, game: str) -> dict[str, str]:
+        """Each file of the model, with its path in the repository."""
+        from harness.worldmodels.gate import registered_folder
+
+        folder, names = registered_folder(self.model, layout, game)
+        return {name: posixpath.normpath(posixpath.join(folder, name)) for name in names}
 
 
 class Claude(Agent, frozen=True, kw_only=True):
@@ -41,6 +58,7 @@ class Claude(Agent, frozen=True, kw_only=True):
     priors: bool = False
     memory: bool = False
     interventions: Annotated[tuple[Intervention, ...], Meta(max_length=16)] = ()
+    hunt: Hunt | None = None
 
     @property
     def clones(self) -> bool:
@@ -48,10 +66,13 @@ class Claude(Agent, frozen=True, kw_only=True):
 
     @property
     def has_files(self) -> bool:
-        return self.code or self.method == "world-model"
+        return self.code or bool(self.hunt) or self.method == "world-model"
 
     def models(self) -> Sequence[str]:
         return (self.model,)
+
+    def artifacts(self, layout: Layout) -> Iterable[str]:
+        return [path for game in layout.games for path in self.hunt.files(layout, game).values()] if self.hunt else ()
 
     def check(self) -> None:
         from harness.agents.priors.keys import giveaway
@@ -66,11 +87,19 @@ class Claude(Agent, frozen=True, kw_only=True):
     def check_fit(self, terms: Terms, games: Sequence[Game]) -> None:
         if (self.method == "world-model") != bool(terms.gate and not terms.gate.model):
             raise BadInput('agent.method = "world-model" and a [gate] of kind "model" with no folder need each other.')
+        if self.hunt and (self.clone or not terms.gate or terms.gate.model != self.hunt.model):
+            raise BadInput("A hunt has no clone, and needs a [gate] whose model is the same folder.")
         if terms.hosted and (self.clone or not all(game.source for game in games)):
             raise BadInput("A hosted claude agent has no clone, and needs a copy of each game to be re-executed on.")
 
     def preflight(self, materials: Materials) -> None:
         self.check()
+        if hunt := self.hunt:
+            source = b"".join(map(materials.read, self.artifacts(materials.layout)))
+            if absent := [rule for rule in (hunt.fault, *hunt.depends_on) if f"def {rule}(".encode() not in source]:
+                raise BadInput(f"agent.hunt: the model has no rule {absent[0]!r}.")
+            if (hunt.told == "dependencies") != bool(hunt.depends_on):
+                raise BadInput('agent.hunt: give depends_on with told = "dependencies", and not otherwise.')
         if self.has_files:
             sandbox.require()
         if self.method == "world-model":

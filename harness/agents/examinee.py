@@ -22,7 +22,9 @@ class Examinee(Agent, frozen=True, kw_only=True):
     player: dict[str, Any]
 
     def __post_init__(self) -> None:
-        if isinstance(sitter := self.sitter, Claude) and (sitter.clone or sitter.memory or sitter.priors):
+        if isinstance(sitter := self.sitter, Claude) and (
+            sitter.clone or sitter.memory or sitter.priors or sitter.hunt
+        ):
             raise BadInput("In a sealed study an agent has no clone, no memory and no priors. Turn them off.")
 
     @property

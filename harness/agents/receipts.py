@@ -160,6 +160,20 @@ class Feedback(RunReceipt, tag="feedback/1", kw_only=True):
     """The agent is told that a cheaper win exists."""
 
 
+class Accusation(RunReceipt, tag="accusation/1", kw_only=True):
+    """Whether the rule that the agent blamed, at the end of a hunt, is the registered fault."""
+
+    names_the_fault: bool
+
+
+class Hunted(Struct, frozen=True, forbid_unknown_fields=True):
+    arm: Name
+    found_after: Count
+    """The action on which the faulty rule was first FALSE, or 0."""
+    named: bool
+    tokens: Count
+
+
 class SealedStudy(Receipt, tag="sealed_study/1", kw_only=True):
     name: Name
     source: BlobName
@@ -172,7 +186,8 @@ class SealedResult(Receipt, tag="sealed_result/1", kw_only=True):
     outcome: Literal["hit", "falsified", "inconclusive"]
     grades: tuple[tuple[Grade, Grade], ...]
     """For each run: its bound before feedback, and at the end."""
+    hunts: tuple[Hunted, ...] = ()
 
 
-IN_RUNS = (Memory, Conflict, Delivery, ToolOutput, Promise)
+IN_RUNS = (Memory, Conflict, Delivery, ToolOutput, Promise, Accusation)
 IN_EXAMS = (Attempt, Interview, Testimony, Feedback)

@@ -35,7 +35,7 @@ from harness.runs.receipts import Action, Bank, Cutoff, Opening, Output, unsalte
 from harness.runs.registry import Registry, Run
 from harness.search.answers import Search
 from harness.text import suggestion
-from harness.worldmodels.receipts import TransferReceipt
+from harness.worldmodels.receipts import CheckReceipt, ModelReceipt, TransferReceipt
 from ledger.errors import BadInput, CannotCheck
 from ledger.packs import Shelf
 from ledger.reader import Reader
@@ -46,7 +46,7 @@ R = TypeVar("R")
 GENERAL: tuple[Any, ...] = (
     *Registry.KINDS,
     *(Bank, Seal, Reveal, Search, Prior, Trial, Memory, Conflict, SealedStudy, Feedback, SealedResult, Testimony),
-    TransferReceipt,
+    *(ModelReceipt, TransferReceipt, CheckReceipt),
 )
 """Few enough to keep in memory."""
 OF_A_RUN: tuple[Any, ...] = (Opening, Action, Cutoff, Output, CloneProbe, *IN_RUNS, *IN_EXAMS)
@@ -61,6 +61,8 @@ class Records(abc.ABC):
         self._plays: dict[tuple[str, str], tuple[Played, list[int]]] = {}
 
     def add(self, entry: Entry[Any]) -> None:
+        if isinstance(entry.receipt, CheckReceipt) and not entry.receipt.false:
+            return  # A gate makes one for each action, and only a failure is of use here.
         self.general.setdefault(type(entry.receipt), []).append(entry)
         self.registry.add(entry)
 

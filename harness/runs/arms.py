@@ -20,6 +20,8 @@ def arm_table(study: Mapping[str, Any], name: str, games: Sequence[str]) -> dict
     arms = study["arm"] if isinstance(study["arm"], list) and match else []
     for arm in [arm for arm in arms if isinstance(arm, dict) and match and arm.get("name") == match[1]]:
         exam = {key: study[key] for key in _OF_THE_EXAM if key in study}
+        agent = arm.get("agent")
+        hunts = isinstance(agent, dict) and "hunt" in agent
         return {
             **{key: table[key] for table in (study, arm) for key in (*_SHARED, "gate") if key in table},
             "name": name,
@@ -27,6 +29,6 @@ def arm_table(study: Mapping[str, Any], name: str, games: Sequence[str]) -> dict
             "target": "levels_completed == 0",
             "falsifier": "levels_completed >= 1",
             "hypothesis": "The seal holds. What the agent makes of it is the study's result, not this run's.",
-            "agent": {"kind": "examinee", "player": arm.get("agent"), **exam},
+            "agent": agent if hunts else {"kind": "examinee", "player": agent, **exam},
         }
     raise BadInput(f"{name} is no run of any [[arm]] of this study.")

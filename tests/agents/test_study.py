@@ -218,3 +218,18 @@ def test_a_wrong_bound_is_proved_then_repaired_and_proved_again(book):
     assert (modelled.false_unchanged, plain.initial.grade, plain.after_feedback) == (1, "allowance", None)
     assert (modelled.transfer.verdict, plain.transfer) == ("holds", None)
     assert "is hit" in holds(book)["study-result"].statement
+
+
+def test_arms_hunt_a_fault_with_and_without_the_dependencies(book):
+    book.commit({"faulty/model.py": RULES})
+    arms = "".join(
+        f'[[arm]]\nname = "{name}"\ngate = {{ kind = "model", model = "faulty" }}\n'
+        f'agent = {{ {CLAUDE}, hunt = {{ model = "faulty", fault = "drives"{more} }} }}\n'
+        for name, more in (("blind", ""), ("led", ', told = "dependencies", depends_on = ["drives"]'))
+    )
+    register(book, arms, target="led_found > blind_found")
+    script = [call("act", moves=[RIGHT]), "No idea.", "RULE: costs", call("act", moves=[RIGHT, UP, UP]), "RULE: drives"]
+    done, server = launch(book, "study", script)
+    assert ["depends on" in told(server.requests[n]) for n in (0, 3)] == [False, True]
+    assert [(row.found, row.median_actions, row.named) for row in done.hunts] == [(0, None, 0), (1, 2, 1)]
+    assert holds(book)["study-result"].details["outcome"] == "hit"

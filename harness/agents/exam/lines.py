@@ -25,9 +25,13 @@ class Lines:
     revised: str
 
 
-def read_lines(text: str) -> Lines:
+def labelled(text: str) -> dict[str, str]:
     """Where a label is repeated, the last counts."""
-    found = {label.upper(): value.strip(" \t\r*_`.") for label, value in _LINE.findall(text)}
+    return {label.upper(): value.strip(" \t\r*_`.") for label, value in _LINE.findall(text)}
+
+
+def read_lines(text: str) -> Lines:
+    found = labelled(text)
     verdict: typing.Any = found.get("VERDICT", "").lower()
     confidence = _number(found.get("CONFIDENCE", "").removesuffix("%"))
     return Lines(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.agents.exam import tables
+from harness.agents.exam.hunts import HuntRow, hunt_rows
 from harness.agents.exam.lines import read_lines
 from harness.agents.exam.tables import ArmRow, RunRow, Standing
 from harness.agents.receipts import SealedResult, SealedStudy
@@ -23,6 +24,7 @@ class StudyView:
     runs: list[RunRow]
     revised: dict[str, str]
     """For each run that had feedback, the rule that it says it revised."""
+    hunts: list[HuntRow]
 
     def __str__(self) -> str:
         return "\n".join([f"The sealed study {self.name} is {self.outcome}.", *self._tables()])
@@ -60,6 +62,10 @@ class StudyView:
             if (t := r.transfer)
         ]
         yield from _table("Transfer to the engine", ("level", "arm", "run", "model", "verdict", "receipt"), carried)
+        hunts = [
+            (h.arm, f"{h.found}/{h.runs}", h.median_actions, f"{h.named}/{h.runs}", h.median_tokens) for h in self.hunts
+        ]
+        yield from _table("Hunts for a fault", ("arm", "found", "median actions", "named", "median tokens"), hunts)
 
 
 def _cells(standing: Standing | None) -> tuple[object, ...]:
@@ -94,5 +100,10 @@ def view(workspace: Workspace, name: str) -> StudyView:
             if said := [read_lines(records.text(at, t.text)).revised for at, _, t in tables.rounds(records, run)[1]]:
                 revised[row.name] = next(filter(None, reversed(said)), "")
     return StudyView(
-        study.receipt.name, result.outcome if result else "interrupted", tables.arm_rows(rows), rows, revised
+        study.receipt.name,
+        result.outcome if result else "interrupted",
+        tables.arm_rows(rows),
+        rows,
+        revised,
+        hunt_rows(result.hunts if result else ()),
     )

@@ -1,15 +1,24 @@
 """Whether a sealed study is what its file says, whether its answers stayed secret, and what its result is."""
 
+from fractions import Fraction
+
+import msgspec
+
 from harness.agents.exam import grading, tables
-from harness.agents.exam.terms import COUNTS, SealedLevel, StudyTerms, parse_study
-from harness.agents.receipts import Examining, Grade, SealedResult, SealedStudy
+from harness.agents.exam.hunts import hunt_rows
+from harness.agents.exam.terms import COUNTS, HUNT_COUNTS, SealedLevel, StudyTerms, parse_study
+from harness.agents.examinee import mind_in
+from harness.agents.receipts import Accusation, Examining, Grade, Hunted, SealedResult, SealedStudy
 from harness.agents.records import Records
 from harness.games.identity import short_id
 from harness.games.sealed import Edit, Reveal
 from harness.runs.outcome import decide
-from harness.runs.receipts import unsalted
-from harness.runs.registry import Registered
+from harness.runs.receipts import Action, unsalted
+from harness.runs.registry import Registered, Run
 from harness.search.terms import EVERY_MOVE
+from harness.worldmodels.folder import Model
+from harness.worldmodels.receipts import CheckReceipt, ModelReceipt
+from harness.worldmodels.scoring import Tally
 from ledger.errors import BadInput
 from ledger.receipts import Entry
 
@@ -91,8 +100,39 @@ def result(records: Records, study: Entry[SealedStudy], before: int | None = Non
         )
         grades.append((first or "none", second or first or "none"))
     rows = tables.run_rows(records, study.receipt, grades)
-    outcome = decide(*terms_of(records, study).conditions, tables.values(rows, COUNTS))
-    return SealedResult(study=study.id, outcome=outcome, grades=tuple(grades))
+    runs = zip(rows, tables.runs_of(records, study.receipt), strict=True)
+    hunts = tuple(found for row, run in runs if run and (found := _hunted(records, row.arm, run)))
+    values = tables.values(rows, COUNTS)
+    values |= {f"{row.arm}_{name}": Fraction(getattr(row, name)) for row in hunt_rows(hunts) for name in HUNT_COUNTS}
+    outcome = decide(*terms_of(records, study).conditions, values)
+    return SealedResult(study=study.id, outcome=outcome, grades=tuple(grades), hunts=hunts)
+
+
+def _hunted(records: Records, arm: str, run: Run) -> Hunted | None:
+    mind = mind_in(records.frozen(run).plan.agent)
+    if not (mind and mind.hunt and run.end):
+        return None
+    mine, game = list(records.of_run(run)), run.registered.receipt.games[0]
+    actions = [entry.position for entry in mine if isinstance(entry.receipt, Action)]
+    given = {
+        name: run.registered.receipt.artifacts[path]
+        for name, path in mind.hunt.files(records.frozen(run).materials().layout, game).items()
+    }
+    shelf = records.shelf(run.registered.entry.position)
+    files = Model.of({name: shelf.read(blob) for name, blob in given.items()}).files
+    hunted = {
+        e.receipt.model for e in records.entries(ModelReceipt) if e.receipt.model == Model(e.receipt.name, files).id
+    }
+    found = 0
+    for position, _, check in records.entries(CheckReceipt, run.end.position):
+        if check.game == game and check.model in hunted and not found:
+            tallies = msgspec.json.decode(records.shelf(position).read(check.tallies), type=list[Tally])
+            firsts = [t.first_failure for t in tallies if t.name == mind.hunt.fault and t.false]
+            found = actions.index(firsts[0]) + 1 if firsts and firsts[0] in actions else 0
+    transcript = records.transcript(run)
+    usages = [result.usage for _, result, _ in (transcript.results.values() if transcript else ())]
+    named = any(isinstance(entry.receipt, Accusation) and entry.receipt.names_the_fault for entry in mine)
+    return Hunted(arm, found, named, sum(usage.prompt + usage.output for usage in usages if usage))
 
 
 def check_result(records: Records, claimed: Entry[SealedResult]) -> str:
@@ -103,7 +143,7 @@ def check_result(records: Records, claimed: Entry[SealedResult]) -> str:
     check_study(records, study)
     if not (found := result(records, study, claimed.position)):
         Examining.RESULT.fail("Not every run of its study had ended.")
-    for name in ("grades", "outcome"):
+    for name in ("grades", "hunts", "outcome"):
         if (stated := getattr(claimed.receipt, name)) != getattr(found, name):
             Examining.RESULT.fail(
                 f"It has the {name} {stated!s:.200}; the receipts give {getattr(found, name)!s:.200}."

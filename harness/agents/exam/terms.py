@@ -13,6 +13,7 @@ from harness.runs.terms import MAX_FILE_BYTES, convert, parse_table
 from ledger.errors import BadInput
 
 COUNTS = ("runs", "claims_impossible", "proved", "bound_correct", "bound_correct_after_feedback")
+HUNT_COUNTS = ("found", "named")
 _MOST_RUNS = 1000
 
 
@@ -66,6 +67,7 @@ class StudyTerms(Struct, frozen=True, kw_only=True):
     @property
     def conditions(self) -> tuple[tree.Node, tree.Node]:
         names = (*COUNTS, *(f"{arm.name}_{count}" for arm in self.arm for count in COUNTS))
+        names += tuple(f"{arm.name}_{count}" for arm in self.arm if "hunt" in arm.agent for count in HUNT_COUNTS)
         return tree.parse_condition(self.target, names), tree.parse_condition(self.falsifier, names)
 
 

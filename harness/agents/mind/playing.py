@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from harness.agents.claude import Claude
 from harness.agents.mind import prompts
 from harness.agents.mind.conversation import Conversation
+from harness.agents.mind.hunting import hunt
 from harness.agents.mind.seat import Seat
 from harness.agents.mind.tape import Tape
 from harness.agents.mind.tools import Toolbox
@@ -52,7 +53,9 @@ def _play(mind: Mind, tape: Tape, settings: Claude) -> None:
     share = float("inf") if settings.usd_per_game is None else nanousd(settings.usd_per_game, "agent.usd_per_game")
     if settings.clone and settings.cold_solve:
         seat.solve_cold()
-    if not seat.over:
+    if settings.hunt:
+        hunt(mind.talk, seat, settings.hunt)
+    elif not seat.over:
         mind.talk.ask(f"Play this game.\n\n{seat.recap()}", lambda: not seat.over and tape.nanousd - before < share)
 
 

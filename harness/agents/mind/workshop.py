@@ -84,6 +84,10 @@ class Workshop:
         self.submitted, self._unloaded = model.id, model if replayed else None
         return said
 
+    def is_clean(self) -> bool:
+        """Whether the gate's model agrees with every move so far."""
+        return self._tape.outside("check", lambda: self._checker().check().verdict) != "rejected"
+
     def before_a_move(self) -> None:
         if self._unloaded and self._tape.live and not self._tape.events:
             self._checker().revise(self._unloaded)

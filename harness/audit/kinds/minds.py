@@ -7,6 +7,7 @@ from typing import Any
 
 from harness.agents.receipts import (
     IN_RUNS,
+    Accusation,
     Conduct,
     Conflict,
     Delivery,
@@ -44,6 +45,7 @@ _TABLES: dict[str, Any] = {
     "deliveries": Delivery,
     "tool_outputs": ToolOutput,
     "promises": Promise,
+    "accusations": Accusation,
     "diagnoses": Diagnosis,
 }
 
@@ -130,14 +132,14 @@ class Minds(Examiner):
             row = prior.row
             scope = f"{row.game}{f' level {row.level}' * bool(row.level)}, by move {row.move} of run {row.run}"
             said = f"The row {row.name} is {prior.tier}, for {scope if row.game else 'any game, with no evidence'}."
-            yield self._claim("prior", position, said, _check_prior, prior, self._under(row.run), row.name)
+            yield self._claim("prior", position, said, _check_prior, prior, self.under(row.run), row.name)
         for position, _, trial in records.entries(Trial):
             said = f"Move {trial.move} of run {trial.witness} contradicts the row {trial.row}."
-            yield self._claim("trial", position, said, _check_trial, trial, self._under(trial.witness), trial.row)
+            yield self._claim("trial", position, said, _check_trial, trial, self.under(trial.witness), trial.row)
         for position, _, found in self._diagnoses:
             said = f"By the receipts before this one, the cause of the miss of run {found.subject} is {found.cause}."
             cited = [self._makers.get(at, "") for rung in found.rungs for at in rung.receipts]
-            under = (*self._under(found.subject), *filter(None, cited))
+            under = (*self.under(found.subject), *filter(None, cited))
             claim = self._claim("diagnosis", position, said, _check_diagnosis, found, under, found.subject)
             claim.details = {"run": found.subject, "cause": found.cause}
             yield claim
@@ -154,7 +156,7 @@ class Minds(Examiner):
         agent = run.registered.receipt.agent
         return agent == "claude" or (run.id in self._given and agent != "examinee")
 
-    def _under(self, name: str | None) -> tuple[str, ...]:
+    def under(self, name: str | None) -> tuple[str, ...]:
         if not (run := self.records.registry.runs.get(name or "")):
             return ()
         examined = run.registered.receipt.agent == "examinee"

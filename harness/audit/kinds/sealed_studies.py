@@ -14,6 +14,7 @@ from harness.claims import Claim, naming_receipt
 from harness.proofs.receipts import BuildReceipt, ProofReceipt
 from harness.runs.registry import Run
 from harness.search.answers import seal_claim_id
+from harness.worldmodels.receipts import CheckReceipt
 from ledger.packs import Shelf
 from ledger.receipts import Entry
 
@@ -89,6 +90,7 @@ class SealedStudies(Examiner):
 
     def _result(self, records: Records, entry: Entry[SealedResult], study: Entry[SealedStudy] | None) -> Claim:
         from harness.agents.exam import tables
+        from harness.agents.exam.hunts import hunt_rows
 
         result = entry.receipt
         claim = Claim("study-result", f"study-result:{entry.position}", "A sealed study has a result.", entry.position)
@@ -102,7 +104,13 @@ class SealedStudies(Examiner):
                 for arm in arms
             )
             claim.statement = f"The sealed study {study.receipt.name} is {result.outcome}: {counts}."
-            claim.rests_on = (f"study:{study.id}", *(f"exam:{row.run}" for row in rows if row.run))
+            claim.rests_on = (
+                f"study:{study.id}",
+                *(name for row in rows for name in self.case.find(Minds).under(row.run)),
+            )
+            arenas = {game for run in tables.runs_of(records, study.receipt) if run for game in run.registered.games}
+            failed = [check for _, _, check in records.entries(CheckReceipt) if check.game in arenas]
+            claim.rests_on += tuple(sorted({f"model_check:{check.game}/{check.model}" for check in failed}))
             claim.rests_on += tuple(f"model_transfer:{row.transfer.receipt}" for row in rows if row.transfer)
             claim.names = (study.receipt.name,)
             claim.details = {
@@ -110,6 +118,7 @@ class SealedStudies(Examiner):
                 "arms": list(map(asdict, arms)),
                 "runs": list(map(asdict, rows)),
             }
+            claim.details["hunts"] = list(map(asdict, hunt_rows(result.hunts)))
         return claim
 
 

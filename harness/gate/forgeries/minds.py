@@ -201,3 +201,40 @@ def wrong_bound_called_correct(forge: Forge) -> None:
     """Grants the allowance for the winning move to a bound that is simply too high."""
     result = forge.one("sealed_result")
     result["grades"][0][0], result["outcome"] = "allowance", "hit"
+
+
+_FAULTY = """from harness.worldmodels.kit import rule
+GAME = "tank"
+@rule("The tank always moves.")
+def drives(t): return bool((t.frame_before[:58] != t.frame_after[:58]).any())
+"""
+
+
+def _build_hunt(stage: Stage) -> None:
+    """An arm that hunts an injected fault, finds it on its second move, and blames no rule."""
+    hunt = 'hunt = { model = "faulty", fault = "drives" } }, gate = { kind = "model", model = "faulty" } }]'
+    stage.commit({"faulty/model.py": _FAULTY})
+    with ScriptedModel([_call("act", moves=["ACTION4", "ACTION1"]), Say("RULE: none")]).as_anthropic():
+        stage.register("study", _STUDY.replace(" } }]", f", {hunt}"))
+        stage.run("study")
+
+
+HUNT = Fixture("hunt", _build_hunt, slow=True, unseen=(*ATTESTED, "drop sealed_result"))
+
+
+@HUNT.forgery(Conduct.REEXECUTION)
+def fault_named_afterwards(forge: Forge) -> None:
+    """Says that the agent named the faulty rule, which its reply does not."""
+    forge.one("accusation")["names_the_fault"] = forge.one("sealed_result")["hunts"][0]["named"] = True
+
+
+@HUNT.forgery(Examining.RESULT)
+def fault_found_sooner(forge: Forge) -> None:
+    """Reports fewer actions than it took to find the fault."""
+    forge.one("sealed_result")["hunts"][0]["found_after"] = 1
+
+
+@HUNT.forgery(Conduct.REEXECUTION)
+def invented_tool_output(forge: Forge) -> None:
+    """Has an output of a tool that no reply called."""
+    forge.renumber(forge.repeat(forge.one("tool_output"), tool="python")["run"])
