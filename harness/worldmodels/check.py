@@ -7,6 +7,8 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Self
 
+from msgspec import structs
+
 from harness.games.identity import GameReceipt, short_id
 from harness.games.moves import Move
 from harness.progress import Progress, silent
@@ -20,6 +22,7 @@ from harness.worldmodels.running import Difference, Running, Sandboxed
 from harness.worldmodels.scoring import Score, Tally
 from ledger.errors import BadInput, Refused
 from ledger.reader import Reader
+from ledger.receipts import Entry
 from ledger.writer import Ledger
 
 _MOST_MISMATCHES = 10
@@ -83,6 +86,7 @@ class Checker:
         self._closing, self._lock = contextlib.ExitStack(), threading.RLock()
         self._sandbox = sandbox or self._closing.enter_context(Sandboxed())
         self._score: Score | None = None
+        self._last: Entry[CheckReceipt] | None = None
         self._resumed, self._fixed = False, fixed
         if fixed:
             self.revise(fixed)
@@ -110,7 +114,7 @@ class Checker:
                 with self._log.locked():  # So that no transition comes between the corpus and its receipt.
                     self._catch_up()
                     score.advance(progress)
-                    position, _, receipt = self._log.append(score.receipt(admits))
+                    position, _, receipt = self._record(score.receipt(admits))
             except BaseException:
                 score.running.close()  # It may have seen transitions that it has not judged.
                 self._score = None
@@ -119,6 +123,15 @@ class Checker:
             mismatches = [self._mismatch(score, rule) for rule in failing[:_MOST_MISMATCHES]]
             figures = receipt.transitions, receipt.false, receipt.errors, list(map(copy.copy, score.tallies))
             return CheckResult(receipt.verdict, receipt.model, receipt.game, *figures, mismatches, position)
+
+    def _record(self, receipt: CheckReceipt) -> Entry[CheckReceipt]:
+        """An agent that keeps knocking at a shut gate adds nothing to the log."""
+        last = self._last
+        if not (
+            last and receipt.admits and receipt.verdict == "rejected" and structs.replace(last.receipt, t=0) == receipt
+        ):
+            last = self._last = self._log.append(receipt)
+        return last
 
     def _begin(self, score: Score, afresh: bool, progress: Progress) -> None:
         self._log.refresh()

@@ -15,7 +15,7 @@ _CELLS = 3
 
 def corrupt(tape: Tape, nodes: Sequence[int], size: int = SIZE, seed: int = 0) -> dict[int, str]:
     """Add corruptions of these transitions to the tape, and give the operator of each new node. Another transition is
-    always one of the same level, and a corruption that happens to be a recorded transition is left out."""
+    of the same level, and any two clicks count as one action. A corruption that is on record is left out."""
     chance, nodes = random.Random(seed), [node for node in nodes if tape.nodes[node].effect == "played"]
     seen = {(tape.frame(tape.nodes[node].parent), tape.nodes[node].move, tape.frame(node)) for node in nodes}
     levels: dict[int, list[int]] = defaultdict(list)
@@ -25,7 +25,7 @@ def corrupt(tape: Tape, nodes: Sequence[int], size: int = SIZE, seed: int = 0) -
     for attempt in range(3 * size if nodes else 0):
         operator, node = attempt % len(OPERATORS), chance.choice(nodes)
         parent, move, effect, level, _ = tape.nodes[node]
-        alike = [other for other in levels[level] if operator != 1 or tape.nodes[other].move == move]
+        alike = [other for other in levels[level] if operator != 1 or tape.nodes[other].move[:7] == move[:7]]
         before, after, other = tape.frame(parent), tape.frame(node), chance.choice(alike)
         start = tape.frame(tape.nodes[other].parent)
         if operator == len(OPERATORS) - 1:

@@ -154,7 +154,8 @@ def judge_faults(
                     solution := faulty.whole.solve(faulty.openings, 10 * MOST_FRAMED_STATES)
                 ) and solution.bound != trial.solution.bound:
                     searches = _Searches(faulty, framed, rules, actions)
-                    injected[edit.what] = {arm: searches.times(arm) for arm in ARMS}
+                    if any(searches.times("exhaustive")):  # No search uses RESET, so some openings are out of reach.
+                        injected[edit.what] = {arm: searches.times(arm) for arm in ARMS}
                     progress("errors", len(injected), errors)
     arms = []
     for arm in ARMS if injected else ():

@@ -175,3 +175,9 @@ def test_an_agent_opens_the_gate_by_revising_its_model(book):
         assert run.gate.checker("tank-v1").revise(written("")).withdrawn == ("still",)
         assert len(run.play("tank", ["ACTION4"])) == 1
     assert book.audit().verdict == "holds"
+
+
+def test_a_gate_that_could_never_open_is_not_registered(book):
+    book.commit({"moves.txt": "ACTION1"})
+    with pytest.raises(BadInput, match="cannot supply a world model"):
+        book.register("gated", GATED + 'agent = {kind = "script", moves = "moves.txt"}\ngate = {kind = "model"}')

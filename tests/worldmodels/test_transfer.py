@@ -44,8 +44,8 @@ def test_the_true_model_transfers_in_the_kernel(level):
     assert "others_do_nothing" not in found.depends_on
 
 
-def test_a_model_that_is_too_strict_proves_too_high_a_bound_and_we_give_the_missed_route(level, edited):
-    book, sealed = level
+def test_a_model_that_is_too_strict_proves_too_high_a_bound_and_we_give_the_missed_route(book, sealing, edited):
+    sealed = sealing(book, "tank", 3)
     found = transfer(book.workspace, edited("tank", *TOO_STRICT), sealed)
     assert (found.verdict, found.proof_valid, found.bound_correct, found.sufficient_cover) == (
         "rejected",
@@ -53,10 +53,10 @@ def test_a_model_that_is_too_strict_proves_too_high_a_bound_and_we_give_the_miss
         False,
         False,
     )
-    assert found.bound > found.engine_bound == 6
+    assert found.bound > found.engine_bound == 10
     with desk(book.workspace) as at:
         stored, base = at.sealed(sealed)
-    with Player(stored.game(base, 6)) as player:
+    with Player(stored.game(base, 10)) as player:
         assert player.follow(found.missed_route).state == "WIN"
 
 

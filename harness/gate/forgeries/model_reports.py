@@ -65,7 +65,7 @@ TRANSFERRED = Fixture(
 )
 SEARCHED = Fixture("model-faults", _searched, slow=True, unseen=("drop model_faults", "repeat model_faults"))
 MUTATED = Fixture("mutate", _mutated, slow=True, unseen=("drop mutate", "repeat mutate", "mutate.campaign"))
-TESTED = Fixture("model-test", _tested, slow=True, unseen=("repeat model_test", "model_test.moves"))
+TESTED = Fixture("model-test", _tested, slow=True, unseen=("drop model_test", "repeat model_test"))
 SIMPLIFIED = Fixture("model-simplify", _simplified, slow=True, unseen=("drop model_simplify", "repeat model_simplify"))
 
 
