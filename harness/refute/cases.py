@@ -105,11 +105,17 @@ def solve(goal: Goal, proof: Proof, effort: Effort) -> tuple[Search, int]:
         found, steps = (Stuck("timeout", result.reason), 0) if isinstance(result, Lost) else result
         spent += steps
         if isinstance(found, Found):
-            return found, spent
+            return _unfolded(found, goal, proof), spent
         stuck = stuck or found
         if stuck and spent > effort.steps:
             break
     return stuck or Empty(proof), spent
+
+
+def _unfolded(found: Found, goal: Goal, proof: Proof) -> Found:
+    """The cases have no negative values of a flipped variable, so the domain may hold only a point's mirror image."""
+    beyond = {name for name in proof.flips if int(found.point[name]) not in goal.domain[name]}
+    return Found({name: "-" * (name in beyond) + value for name, value in found.point.items()})
 
 
 def _in_order(runs: Sequence[Callable[[], T]], effort: Effort) -> Iterator[T | Lost]:

@@ -88,7 +88,7 @@ def ask_each_has_one(problem: Problem, work: int, lacks: Callable[[Point], bool 
 def _answer(
     solver: Any, units: int, scope: Scope, judge: Callable[[Point], bool | None], proof: Proof, rounds: int = 1
 ) -> Search | None:
-    """A proposal that the judge finds wrong is ruled out, and Z3 is asked again."""
+    """A rational proposal that the judge finds wrong is ruled out, and Z3 is asked again."""
     z3 = library()
     constants = {name: _constant(term, solver.ctx) for name, term in scope.items()}
     for number in range(rounds):
@@ -103,6 +103,8 @@ def _answer(
             return None
         if (met := judge(point)) is not False or not values:
             return Found(point) if met else None
+        if any(map(z3.is_algebraic_value, values.values())):
+            return None  # The judge saw only our spelling of it, and a proof must not rest on that.
         solver.add(z3.Or([constants[name] != value for name, value in values.items()]))
     return None
 
@@ -125,10 +127,10 @@ def _text(value: Any) -> str:
 
 
 def root_text(coefficients: list[int], low: Fraction, high: Fraction) -> str:
-    """Spell the root between `low` and `high`, with radicals where that is easy."""
+    """Spell the only root between `low` and `high`, with radicals where that is easy. An end may be zero."""
     constant, *middle, leading = coefficients
-    sign = "-" if high < 0 else ""
-    if not any(middle):
+    sign, one_sided = "-" if low < 0 else "", not low < 0 < high
+    if not any(middle) and one_sided:
         radicand = number_text(abs(Fraction(constant, leading)))
         return f"{sign}root({radicand}, {len(middle) + 1})" if middle[1:] else f"{sign}sqrt({radicand})"
     if len(middle) == 1:
@@ -136,7 +138,8 @@ def root_text(coefficients: list[int], low: Fraction, high: Fraction) -> str:
         square = centre**2 - Fraction(constant, leading)
         scale = math.isqrt(square.denominator)
         offset = f"sqrt({square.numerator})/{scale}" if 1 < scale**2 == square.denominator else f"sqrt({square})"
-        return f"{centre} {'+' if low > centre else '-'} {offset}"
-    if not any(coefficients[1::2]):
+        larger = leading * (constant + middle[0] * high + leading * high**2) > 0
+        return f"{centre} {'+' if larger else '-'} {offset}"
+    if not any(coefficients[1::2]) and one_sided:
         return f"{sign}sqrt({root_text(coefficients[::2], *sorted((low**2, high**2)))})"
     return f"root_of({low}, {high}, {', '.join(map(str, coefficients))})"

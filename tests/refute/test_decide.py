@@ -9,14 +9,17 @@ from harness.executor import LocalProcesses
 from harness.expr.tree import parse_formula
 from harness.refute import boxes, cases, middle, residues
 from harness.refute.cases import Effort
+from harness.refute.checker import check
 from harness.refute.decide import decide
-from harness.refute.evidence import Case, Empty, Found, Proof, Stuck
+from harness.refute.evidence import Case, Decision, Empty, Found, Proof, Stuck
 from harness.refute.formal import Problem
+from harness.refute.goals import values_of
 from harness.refute.inputs import read_claims
 from harness.refute.polynomials import normal_form
-from harness.refute.solver import Question
+from harness.refute.solver import Question, root_text
+from ledger.errors import Rejected
 from tests.expr.reference import condition, number, value_in_python
-from tests.refute.claims import decided, formal, integer, real
+from tests.refute.claims import QUICK, decided, formal, integer, real
 from tests.support import ROOT
 
 
@@ -171,3 +174,45 @@ def test_what_cannot_be_computed_is_no_counterexample():
     assert isinstance(
         cases.scan(Problem.of(formal("2**n > 0", n=integer())).counterexamples, {"n": (10**9, 10**9)}, 99)[0], Stuck
     )
+
+
+@pytest.mark.parametrize(
+    ("claim", "assumption"),
+    [("x**3 != -2/10**60", "x < 0"), ("x**5 != -3/10**90", "true"), ("(3*x - 1)**2 != 2/10**40", "3*x > 1")],
+)
+def test_an_irrational_counterexample_next_to_zero_or_to_its_twin_is_not_lost(claim, assumption):
+    claim = formal(claim, assumption, x=real())
+    assert decided(claim).verdict == "refuted"
+    forged = Decision(verdict="proved", example={"x": "1" if "3*x" in assumption else "-1"}, proof=Proof(method="z3"))
+    with pytest.raises(Rejected, match="no such point, but there is"):
+        check(claim, forged, QUICK)
+
+
+@pytest.mark.parametrize(
+    ("coefficients", "low", "high"),
+    [
+        ([2, 0, 0, 1], -2, 0),
+        ([2, 0, 0, 1], -2, 1),
+        ([-2, 0, 0, 1], 0, 2),
+        ([-2, 0, 1], -1, 2),
+        ([-2, 0, 1], -2, 1),
+        ([-1, -2, 1], 0, 3),
+        ([1, 2, -1], -1, 2),
+        ([-3, 0, 1, 0, 1], -2, 0),
+        ([-3, 0, 1, 0, 1], -1, 2),
+    ],
+)
+def test_a_root_is_spelled_from_any_interval_that_isolates_it(coefficients, low, high):
+    x = values_of({"x": root_text(coefficients, Fraction(low), Fraction(high))})["x"]
+    assert low < x < high
+    assert sum(c * x**power for power, c in enumerate(coefficients)) == 0
+
+
+def test_no_proof_rests_on_the_spelling_of_a_root(monkeypatch):
+    monkeypatch.setattr("harness.refute.solver.root_text", lambda *_: "7")
+    assert decide(formal("x**2 != 2", x=real()), QUICK).verdict == "unknown"
+
+
+def test_a_point_found_by_symmetry_lies_within_lopsided_bounds():
+    claim = formal("not is_prime(x**2 + 1) or x**2 < 101", x=integer(-20, 3))
+    assert decided(claim, Effort(work=10, splits=4)).counterexample == {"x": "-14"}
