@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from harness.expr import exact
-from harness.expr.tree import Node, apply, variables
+from harness.expr.tree import Apply, Node, apply, parts, variables
 from harness.games.catalogue import catalogue
 from harness.games.player import Player
 from harness.runs.outcome import VARIABLES, parse_condition
@@ -31,7 +31,8 @@ class _Undecided(Exception):
 
 def _check(proposal: Proposal) -> Iterator[str]:
     terms, outcomes = proposal.plan.terms, _outcomes_of(proposal)
-    target, falsifier = (apply("holds", parse_condition(text)) for text in (terms.target, terms.falsifier))
+    stated = parse_condition(terms.falsifier)
+    target, falsifier = has_truth(parse_condition(terms.target), True), has_truth(stated, True)
     used = variables(target) | variables(falsifier)
     scope = f"{counted(len(proposal.games), 'game')} and {counted(outcomes.budget, 'action')} for each"
 
@@ -58,6 +59,32 @@ def _check(proposal: Proposal) -> Iterator[str]:
             yield f"Neither target nor falsifier holds for {shown(neither)}. Such a run is inconclusive."
     except _Undecided:
         yield "It could not be ruled out that a run meets neither target nor falsifier, and is inconclusive."
+    if any(isinstance(part, Apply) and part.operator in ("/", "//", "%") for part in parts(stated)):
+        yield from _check_division(outcomes, target, stated, shown)
+
+
+def _check_division(outcomes: "Outcomes", met: Node, falsifier: Node, shown: Callable[[Values], str]) -> Iterator[str]:
+    """A run is a hit only where the falsifier is false, and a division by zero leaves it neither true nor false."""
+    false, fault = has_truth(falsifier, False), "The target holds but the falsifier divides by zero"
+    try:
+        undefined = apply("not", apply("or", has_truth(falsifier, True), false))
+        if (run := _find(outcomes, apply("and", met, undefined))) is not None:
+            if _find(outcomes, apply("and", met, false)) is None:
+                raise Refused(f"No run can be a hit. {fault} for {shown(run)}, and wherever else the target holds.")
+            yield f"{fault} for {shown(run)}. Such a run is inconclusive."
+    except _Undecided:
+        yield "It could not be ruled out that the target holds where the falsifier divides by zero."
+
+
+def has_truth(node: Node, truth: bool) -> Node:
+    """A condition that is always defined, and holds just where a run's outcome takes the node to have this truth."""
+    match node:
+        case Apply("not", (operand,)):
+            return has_truth(operand, not truth)
+        case Apply("and" | "or" as operator, operands):
+            joined = "and" if (operator == "and") == truth else "or"
+            return Apply(joined, tuple(has_truth(operand, truth) for operand in operands))
+    return apply("holds", node if truth else apply("not", node))
 
 
 def _outcomes_of(proposal: Proposal) -> "Outcomes":
@@ -115,7 +142,6 @@ def _ask(goal: Callable[[], "Goal"]) -> "Search":
 
 
 def _ranges(outcomes: "Outcomes") -> str:
-
     actions = outcomes.budget * len(outcomes.courses)
     most = asdict(outcomes.extremes()[-1]) | {"actions": actions, "resets": actions}
     most["usd"] = Fraction(outcomes.nanousd, NANOUSD)

@@ -5,12 +5,15 @@ from fractions import Fraction
 import pytest
 
 from harness import api
+from harness.expr.exact import evaluate
 from harness.expr.tree import apply
 from harness.guards._outcomes import Course, Outcomes
+from harness.guards.conditions import has_truth
 from harness.refute.evidence import Found
 from harness.refute.formal import Variable
 from harness.refute.solver import Question
 from harness.refute.tables import check_table
+from harness.runs.outcome import decide, parse_condition
 from ledger.errors import BadInput, Refused
 from tests.support import route
 
@@ -34,6 +37,8 @@ def register(book, target, falsifier, games=("tank",), actions=200, more=""):
         ("score >= 50", "score < 50", ["ring"], None),
         ("score > 0", "actions == 0", ["glow"], "score = 0"),
         ("levels_completed / actions > 0.5", "levels_completed == 0", ["tank"], "actions = "),
+        ("games_won == 1", "1 / 0 > 1 and games_won == 0 or games_won == 0", ["tank"], None),
+        ("1 / 0 > 1 or games_won == 1", "games_won == 0", ["tank"], None),
     ],
 )
 def test_a_sound_pair_is_registered_and_what_it_leaves_open_is_mentioned(book, target, falsifier, games, gap):
@@ -51,6 +56,8 @@ def test_a_sound_pair_is_registered_and_what_it_leaves_open_is_mentioned(book, t
         ("games_won == 1", "actions > 200", {}, "can never fire.*actions = 200"),
         ("games_won == 1", "usd > 0", {}, "can never fire.*usd = 0"),
         ("games_won == 1", "1 / 0 > 1", {}, "can never fire"),
+        ("1 / games_won > 0 or games_won == 0", "games_won == 0", {}, "both hold for games_won = 0"),
+        ("games_won == 0", "1 / games_won > 0", {}, "No run can be a hit.*divides by zero for games_won = 0"),
         ("levels_completed >= 1", "levels_completed <= 1", {}, "both hold for levels_completed = 1,"),
         ("levels_completed >= 1", "actions > 150", {}, r"both hold for levels_completed = \d, actions = \d{3}"),
         ("levels_completed >= 1", "resets >= 2", {"more": 'mode = "practice"'}, "both hold"),
@@ -62,6 +69,24 @@ def test_an_unsound_pair_is_refused_with_the_offending_values(book, target, fals
     with pytest.raises(Refused, match=words):
         register(book, target, falsifier, **settings)
     assert api.status(book.workspace).registrations == []
+
+
+def test_a_falsifier_that_divides_by_zero_on_some_of_the_target_is_mentioned(book):
+    (note,) = register(book, "levels_completed <= 1", "1 / levels_completed < 1").notes
+    assert "falsifier divides by zero for levels_completed = 0" in note
+
+
+def test_the_guard_reads_conditions_as_an_outcome_does():
+    atoms = ["actions > 0", "1 / actions > 0", "not 1 % resets == 0", "resets == 0", "false"]
+    for (a, b, c), (one, two) in itertools.product(
+        itertools.permutations(atoms, 3), itertools.product(("and", "or"), repeat=2)
+    ):
+        node = parse_condition(f"not ({a} {one} {b}) {two} {c}")
+        for actions, resets in itertools.product(map(Fraction, (0, 1)), repeat=2):
+            values = {"actions": actions, "resets": resets}
+            outcome = decide(True, node, values)
+            modelled = [evaluate(has_truth(node, truth), values) for truth in (True, False)]
+            assert modelled == [outcome == "falsified", outcome == "hit"]
 
 
 def test_only_the_levels_after_a_banked_start_count(book):
