@@ -2,6 +2,7 @@
 
 import msgspec
 
+from harness.expr.exact import Incomputable, Meter
 from harness.llm.transcript import Transcript
 from harness.refute import checker, kernel, patches, plain, prompts
 from harness.refute.boxes import show_box
@@ -69,17 +70,19 @@ def ruling(ruled: Stored[Ruling], seconds: float) -> str:
     return checker.check(formal, decision, Effort(receipt.work, seconds))
 
 
-def describe(ruled: Stored[Ruling]) -> tuple[str, tuple[str, ...]]:
-    """The verdict with its whole scope, and what it rests on. Quick, whatever the evidence holds."""
+def describe(ruled: Stored[Ruling], allowance: Meter) -> tuple[str, tuple[str, ...]]:
+    """The verdict with its whole scope, and what it rests on. It runs in the auditor, and pays for each byte read."""
     receipt = ruled.receipt
     try:
+        allowance.charge(0)
         formal, evidence = ruled.shelf.read(receipt.formal), ruled.shelf.read(receipt.evidence)
+        allowance.charge(len(formal) + len(evidence))
         if len(formal) + len(evidence) <= _DESCRIBED_BYTES:
             decision = parse(evidence, Decision)
             where = f" at {show_point(decision.counterexample)}" if decision.counterexample else ""
             where += f" ({show_box(decision.bounds)})" if decision.bounds else ""
             return f'"{parse(formal, Formal)}" is {receipt.verdict}{where}.', checker.trusts(decision)
-    except Failure:
+    except (Failure, Incomputable):
         pass  # `ruling` says what is wrong.
     return f"The formal claim {receipt.formal:.17} is {receipt.verdict}.", ("the method that its evidence names",)
 

@@ -317,3 +317,11 @@ def test_leans_kernel_checks_linear_integer_verdicts(log, book):
     ]
     assert [result.kernel_checked for result in results] == [True] * 6 + [False]
     assert book.audit().verdict == "holds"
+
+
+def test_the_auditor_reads_only_so_much_to_word_its_statements(book, blackboard, monkeypatch):
+    for bound in range(3):
+        blackboard.check(f"x > {bound}")
+    monkeypatch.setattr("harness.audit.kinds.conjectures.DESCRIBED_BYTES", 150)
+    rulings = [claim for claim in book.audit().claims if claim.kind == "ruling"]
+    assert sorted(claim.statement.startswith("The formal claim blob:") for claim in rulings) == [False, True, True]

@@ -9,12 +9,15 @@ from harness.audit.case import Attested, Case, Examiner
 from harness.audit.kinds.proofs import Proofs
 from harness.audit.kinds.spending import Spending, spend_claim_id
 from harness.claims import Claim, recomputed
+from harness.expr.exact import Meter
 from harness.proofs.judge import Named
 from harness.proofs.receipts import BuildReceipt, ProofReceipt
 from harness.refute.receipts import BoardNote, Conjecture, History, KernelCheck, Math, Ruling, Stored
 from ledger.packs import Shelf
 from ledger.receipts import BLOB_PREFIX, Entry
 
+DESCRIBED_BYTES = 128 << 20
+"""For the statements of all rulings together, since many small receipts can cite one large blob."""
 _SOURCES = {
     "given": ("given as it stands", "that any English beside it says the same"),
     "plain": ("what the offline translator makes of its text", "that the translation says what was meant"),
@@ -40,6 +43,7 @@ class Conjectures(Examiner):
     def __init__(self, case: Case) -> None:
         super().__init__(case)
         self._history, self._claims = History(), list[Claim]()
+        self._allowance = Meter(DESCRIBED_BYTES)
         self._rulings: dict[str, tuple[str, Stored[Ruling]]] = {}
         self._spec: dict[str, Stored[str]] = {}
         self._theorems: dict[str, tuple[Entry[ProofReceipt], dict[str, Stored[str]]]] = {}
@@ -64,7 +68,7 @@ class Conjectures(Examiner):
                 name, ruled = f"ruling:{_short(receipt.formal)}@{entry.position}", Stored(receipt, shelf)
                 self._rulings[receipt.formal] = name, ruled
                 board = self._history.formals[receipt.formal].receipt.board
-                statement, trusts = _recheck("describe", ruled)()
+                statement, trusts = _recheck("describe", ruled, self._allowance)()
                 return Claim(
                     "ruling",
                     name,
@@ -117,10 +121,12 @@ class Conjectures(Examiner):
         )
 
     def claims(self) -> Iterable[Claim]:
-        by_id = {claim.id: claim for claim in self._claims}
+        boards: dict[str, list[str]] = {}
         for board, entry in self._history.boards.items():  # `audit --only` finds a verdict under each of its boards.
             if ruling := self._rulings.get(entry.receipt.formal):
-                by_id[ruling[0]].names += (board,)
+                boards.setdefault(ruling[0], []).append(board)
+        for claim in self._claims:
+            claim.names += tuple(boards.get(claim.id, ()))
         return self._claims
 
     def attested(self) -> Iterable[Attested]:
