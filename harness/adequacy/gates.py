@@ -16,7 +16,7 @@ _SHALLOW_STATES, _CUTS = 2000, 2000
 def difference(truth: Answer, model: Answer | str) -> str:
     """What the model gets wrong, if anything."""
     if isinstance(model, str):
-        return f"the model {model}"
+        return f"the model {model:.200}"
     return "" if model == truth else next(_differences(truth, model), "the model's answer is malformed")
 
 

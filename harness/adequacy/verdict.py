@@ -17,6 +17,7 @@ from harness.adequacy.schedule import VARIABLES
 from harness.adequacy.statistics import Interval
 from harness.claims import Verdict
 from harness.expr import exact, tree
+from harness.runs.outcome import decide
 from harness.runs.receipts import Outcome
 from harness.text import counted
 
@@ -179,12 +180,8 @@ def _outcome(plan: Plan, judgement: Judgement) -> Outcome:
         values.update(play_cost=arena.exact_cost, cost_low=low, cost_high=high)
     if rarity := judgement.rarity:
         values.update(rarity=Fraction(rarity.flawed, rarity.games))
-    try:
-        falsified = exact.evaluate(tree.parse_condition(plan.falsifier, VARIABLES), values)
-        hit = not falsified and exact.evaluate(tree.parse_condition(plan.target, VARIABLES), values)
-    except exact.Undefined:
-        return "inconclusive"
-    return "falsified" if falsified else "hit" if hit else "inconclusive"
+    target, falsifier = (tree.parse_condition(text, VARIABLES) for text in (plan.target, plan.falsifier))
+    return decide(target, falsifier, values)
 
 
 def conclusion(plan_id: str, plan: Plan, judgement: Judgement) -> Conclusion:

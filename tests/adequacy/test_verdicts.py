@@ -11,9 +11,10 @@ from harness.adequacy import foreign
 from harness.adequacy.book import Book, assess, prepare
 from harness.adequacy.paper import TRUE_MODELS, detection, reproduce
 from harness.adequacy.paper_report import markdown, plot
-from harness.adequacy.receipts import Job, Part
-from harness.adequacy.verdict import parse_record
+from harness.adequacy.receipts import Job, Part, Plan
+from harness.adequacy.verdict import Judgement, conclusion, parse_record
 from harness.audit.query import query
+from harness.claims import Verdict
 from ledger.errors import BadInput, CannotCheck, Refused, Rejected
 from tests.adequacy.models import FIXTURES, NO_GATES, QUICK, SMALL_ARENA, TIC_TAC_TOE, referee_of
 from tests.support import ROOT, rejections
@@ -320,3 +321,23 @@ def test_a_deep_failing_play_is_cut_down(book):
     for ply in range(len(play.actions) - 1):
         turn = referee.follow(referee.deals[0], play.actions[:ply] + play.actions[ply + 2 :])
         assert not turn or turn.state[0][22] != 1
+
+
+@pytest.mark.parametrize("falsifier", ["play_cost > 0.1 or rejected == 1", "rejected == 1 or play_cost > 0.1"])
+def test_what_was_not_measured_does_not_hide_a_falsifier_that_fires(falsifier):
+    terms = prepare("kuhn", "kuhn", **QUICK).terms
+    plan = Plan(name="test", game="kuhn", model="kuhn", terms=terms, target="holds == 1", falsifier=falsifier)
+    judgement = Judgement(Verdict.REJECTED, "", None, None, None)
+    assert conclusion("0" * 64, plan, judgement).outcome == "falsified"
+
+
+def test_an_audited_verdict_states_its_confidence(book):
+    assess(book.workspace, "kuhn", "kuhn", **NO_GATES | SMALL_ARENA, confidence="0.5")
+    (claim,) = (claim for claim in book.audit().claims if claim.kind == "adequacy")
+    assert "is holds" in claim.statement
+    assert "confidence 0.5" in claim.statement
+
+
+def test_a_model_cannot_fill_the_record_with_words_of_its_own(judge):
+    addition = "\nfrom harness.adequacy.world import Fault" + when_the_centre_is_taken('raise Fault("x" * 5000)')
+    assert judge(addition).failing_play.problem.endswith(" the model " + "x" * 200)

@@ -84,7 +84,8 @@ class Adequacy(Examiner):
 
         plan, terms, shelves, exhibit = test.plan, test.plan.terms, self._shelves, self.exhibit(test)
         scope = (
-            f"{plan.model:.23} on {plan.game:.23}, at {terms.simulations} simulations with a margin of {terms.margin}"
+            f"{plan.model:.23} on {plan.game:.23}, at {terms.simulations} simulations "
+            f"with a margin of {terms.margin} and confidence {terms.confidence}"
         )
         under = [
             Claim(
