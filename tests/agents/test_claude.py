@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from harness import api
-from harness.agents.mind import prompts
+from harness.agents.exam import questions
+from harness.agents.mind import hunting, prompts
 from harness.agents.mind.rerun import rerun_named
 from harness.agents.priors import keeping
 from ledger.errors import BadInput, CannotCheck, Refused
@@ -53,8 +54,10 @@ def test_every_tool_and_a_won_game(book, data_regression):
     first = book.cli("rerun", "all", "--json").json["levels"][0]
     assert (first["given"], len(first["discovered"])) == (["edge-bar-is-a-budget"], 1)
     # A change to any of this stops recorded runs from being re-executed.
-    words = {"system": prompts.PROCEDURE, "tools": server.requests[0]["tools"], "first": told(server.requests[0])}
-    data_regression.check(words | {"results": [text for text in said[:18] if "20" not in str(text)[:45]][4:]})
+    words = {"tools": server.requests[0]["tools"], "first": told(server.requests[0])}
+    for module in (prompts, questions, hunting):
+        words |= {name: text for name, text in vars(module).items() if name.isupper() and isinstance(text, str | dict)}
+    data_regression.check(words | {"results": [*said[:3], *said[5:18]]})
 
 
 def test_a_real_level(book, real_games):
@@ -134,6 +137,13 @@ def test_budgets_end_a_game_or_the_run(book):
     assert [game.actions for game in view.games] == [2, 2]
     assert play(book, "capped", lambda _: dear, usd=0.06)[0].stop_reason == "spend_limit"
     assert play(book, "short", [call("act", moves=[UP] * 9)], actions=3)[0].stop_reason == "action_limit"
+    holds(book)
+
+
+def test_text_that_is_redacted_on_its_way_is_still_re_executed(book):
+    parts = [call("file", path="a.txt", text="sk-ant-?"), call("file", path="a.txt", old="?", text="x" * 12)]
+    _, server = play(book, "odd", [*parts, call("file", path="a.txt"), "Done."], code=True)
+    assert results(server)[2] == "[redacted]"
     holds(book)
 
 

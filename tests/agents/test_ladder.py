@@ -6,7 +6,7 @@ from harness.search.sealing import seal
 from harness.search.searching import search
 from ledger.errors import Refused
 from tests.agents.scripted import LEVEL_ONE, RIGHT, UP, Say, call, holds, play, tool
-from tests.agents.test_priors import ALWAYS, add
+from tests.agents.test_priors import ALWAYS, DRIVES, add
 
 
 def cause(book, name):
@@ -45,6 +45,13 @@ def test_five_misses_have_five_causes(book):
     assert cause(book, "untested") == ("untrue", 2)
     assert len(book.cli("why", "--json", "--games", book.workspace.games).json["misses"]) == 7
     holds(book, games=book.workspace.games)
+
+
+def test_nothing_is_owed_for_a_level_on_which_no_move_was_left(book):
+    book.play("scout", {"tank": [*LEVEL_ONE, RIGHT]})
+    add(book, "second", "It drives.", 'run = "scout"', "level = 2", DRIVES)
+    play(book, "spent", [call("act", moves=LEVEL_ONE)], target="actions < 7", actions=7, priors=True)
+    assert cause(book, "spent") == ("undetermined", 4)
 
 
 def test_a_hit_has_no_cause_and_a_cut_off_run_is_not_the_llms_fault(book):

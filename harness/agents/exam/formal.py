@@ -9,7 +9,7 @@ import msgspec
 from harness.proofs.judge import Impossible, Submission
 from harness.proofs.prove import prove
 from harness.runs.workspace import Workspace
-from ledger.errors import BadInput
+from ledger.errors import BadInput, CannotCheck
 
 THEOREM = "verdict"
 LEAN_FILE = re.compile(r"(Model|Proof)(/\w+)*\.lean", re.ASCII)
@@ -35,7 +35,7 @@ def judge(workspace: Workspace, files: Mapping[str, bytes], bound: int | None) -
     spec, proof = ({p: text for p, text in files.items() if p.startswith(root)} for root in ("Model", "Proof"))
     try:
         result = prove(workspace, Submission(spec, statement(bound), proof, THEOREM))
-    except BadInput as fault:
+    except (BadInput, CannotCheck) as fault:  # Files that crash the checker would do so on every resume.
         return None, str(fault)
     if result.code != "ok":
         return None, result.reason

@@ -48,8 +48,10 @@ class StudyView:
             ],
         )
         ending = ("attempts", "verdict", "bound", "judged", "Lean proof")
-        rows = [(r.level, r.arm, r.run and r.run[:8], r.first_claim, *_cells(r.initial)) for r in self.runs]
-        yield from _table("By run, before feedback", ("level", "arm", "run", "first claim", *ending), rows)
+        rows = [
+            (r.level, r.arm, r.run and r.run[:8], r.first_claim, *_cells(r.initial), r.cut_short) for r in self.runs
+        ]
+        yield from _table("By run, before feedback", ("level", "arm", "run", "first claim", *ending, "cut short"), rows)
         again = [
             (row.level, row.arm, row.run and row.run[:8], *_cells(row.after_feedback), self.revised[row.name][:80])
             for row in self.runs

@@ -52,6 +52,8 @@ class RunRow:
     false_unchanged: int
     """How often it said FORMAL-UNCHANGED of Lean files that had changed."""
     transfer: Transfer | None
+    cut_short: str | None
+    """The limit or the error that ended it, if one did."""
 
     @property
     def final(self) -> Standing | None:
@@ -94,8 +96,13 @@ def run_rows(records: Records, study: SealedStudy, grades: Grades = ()) -> list[
         untrue = sum(now.says_unchanged and now.formal != then.formal for then, now in pairwise(said))
         standings = _standing(first, marks[0]), _standing(second, marks[1])
         where = arm, int(level) if level.isdigit() else 0, name, run.id if run else None
-        rows.append(RunRow(*where, next(claims, None), *standings, untrue, _transfer(records, run)))
+        rows.append(RunRow(*where, next(claims, None), *standings, untrue, _transfer(records, run), _cut_short(run)))
     return rows
+
+
+def _cut_short(run: Run | None) -> str | None:
+    reason = run.end.receipt.stop_reason if run and run.end else None
+    return None if reason == "agent_stopped" else reason
 
 
 def last_model(records: Records, run: Run | None) -> str | None:

@@ -67,6 +67,13 @@ class _Ladder:
         self.stuck = {
             game: seen.levels + 1 for game, seen in last.items() if seen.state != "WIN" and game in run.registered.games
         }
+        for game in [game for game in self.stuck if self._spent(game) and last[game].levels]:
+            if getattr(last[game], "effect", None) is Effect.SOLVED:
+                self.stuck[game] -= 1  # It never had a move on the level that it had just reached.
+
+    def _spent(self, game: str) -> bool:
+        made = [e.receipt for e in self.entries if isinstance(e.receipt, Action) and e.receipt.game == game]
+        return sum(action.effect.counted for action in made) >= self.run.registered.receipt.budget_actions
 
     def answers(self) -> Iterator[Found]:
         for ask in (self._delivered, self._true, self._executed, self._target, self._player):

@@ -12,7 +12,6 @@ from harness.agents.mind.tape import Tape
 from harness.agents.mind.tools import Toolbox
 from harness.agents.mind.workshop import Workshop
 from harness.agents.records import LedgerRecords
-from harness.llm.client import Unanswered
 from harness.runs.agent import Materials, Table
 from harness.runs.session import Session
 from harness.runs.terms import nanousd
@@ -61,7 +60,7 @@ def _play(mind: Mind, tape: Tape, settings: Claude) -> None:
 
 @contextlib.contextmanager
 def live(table: Table, materials: Materials) -> Iterator[Tape]:
-    """An outage, or a record that this release cannot follow, leaves the run interrupted and not used up."""
+    """An outage, a broken tool, or a record that this release cannot follow, only interrupts the run."""
     assert isinstance(table, Session)
     assert materials.workspace
     with materials.workspace.reader() as log:
@@ -69,8 +68,8 @@ def live(table: Table, materials: Materials) -> Iterator[Tape]:
         with contextlib.closing(Tape(records, records.registry.runs[table.state.id], table)) as tape:
             try:
                 yield tape
-            except (Unanswered, Rejected) as failure:
-                advice = "The run is kept. Go on with --resume." if isinstance(failure, Unanswered) else _CHANGED
+            except (CannotCheck, Rejected) as failure:
+                advice = "The run is kept. Go on with --resume." if isinstance(failure, CannotCheck) else _CHANGED
                 table.broken = CannotCheck(f"{failure} {advice}")
                 raise table.broken from failure
 

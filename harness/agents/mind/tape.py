@@ -42,7 +42,7 @@ class Blocked(Exception):
 class Tape:
     def __init__(self, records: Records, run: Run, live: Table | None = None) -> None:
         self.records, self.run, self.live = records, run, live
-        self.nanousd, self.sent_live = 0, False
+        self.nanousd, self.sent_live, self._redact = 0, False, Redactor()
         self.watch: Callable[[RunReceipt], None] = lambda _: None
         """Sees each move and receipt of the agent's, recorded or new."""
         transcript = records.transcript(run)
@@ -116,7 +116,7 @@ class Tape:
                 text, failed = work(), False
             except BadInput as objection:
                 text, failed = str(objection), True
-            return ToolOutput(tool=tool, failed=failed, text=salted(Redactor()(text.encode(errors="replace"))))
+            return ToolOutput(tool=tool, failed=failed, text=salted(self._redact(text.encode(errors="replace"))))
 
         position, _, output = entry = self.kept(ToolOutput, make)
         if output.tool != tool:
@@ -132,7 +132,7 @@ class Tape:
             if self.events and self._answered.get(entry.receipt.attempt, 0) > self.events[0].position:
                 self._differs(self.events[0], f"comes before the reply to receipt {entry.position}")
             try:
-                reply = self._replay.send(api, body)
+                reply = self._replay.send(api, self._redact(body))
             except Diverged:
                 self._differs(entry, "sends another request than the registration and the earlier replies lead to")
         else:

@@ -104,6 +104,8 @@ class SealedStudies(Examiner):
                 for arm in arms
             )
             claim.statement = f"The sealed study {study.receipt.name} is {result.outcome}: {counts}."
+            if cut := sum(bool(row.cut_short) for row in rows):
+                claim.statement += f" A limit or an error ended {cut} run(s)."
             claim.rests_on = (
                 f"study:{study.id}",
                 *(name for row in rows for name in self.case.find(Minds).under(row.run)),
