@@ -1,6 +1,7 @@
 """Spreads work over workers that can be killed."""
 
 import contextlib
+import functools
 import multiprocessing
 import os
 import resource
@@ -13,6 +14,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Protocol, TypeVar
+
+from ledger.errors import CannotCheck, Failure
 
 T = TypeVar("T")
 
@@ -28,6 +31,9 @@ class Lost:
     """A task that gave no result: it crashed, or ran out of time or memory."""
 
     reason: str
+
+
+DIED = Lost("Its worker died.")
 
 
 class Executor(Protocol):
@@ -72,6 +78,52 @@ class LocalProcesses:
                 worker.stop()
 
 
+Provider = Callable[[int | None, int | None, bool], Executor]
+_providers: dict[int, Provider] = {}
+"""By process, so that a forked worker keeps its own work to itself."""
+
+
+def available(workers: int | None = None, memory_bytes: int | None = None, *, repeatable: bool = False) -> Executor:
+    """The cluster, within `harness.cluster.connect`, and otherwise local processes.
+
+    Only `repeatable` tasks are started again when a cluster loses their worker. They must neither spend nor record.
+    """
+    if provider := _providers.get(os.getpid()):
+        return provider(workers, memory_bytes, repeatable)
+    return LocalProcesses(workers or cores(), memory_bytes)
+
+
+@contextlib.contextmanager
+def providing(provider: Provider) -> Iterator[None]:
+    _providers[os.getpid()] = provider
+    try:
+        yield
+    finally:
+        del _providers[os.getpid()]
+
+
+def on_cluster() -> bool:
+    return os.getpid() in _providers
+
+
+def offloaded(work: Callable[[], T]) -> T:
+    """Do one piece of repeatable work in a worker. Its `Failure` is raised here."""
+    tasks: list[Task[T | Failure]] = [Task(functools.partial(_caught, work))]
+    ((_, result),) = available(repeatable=True).run(tasks)
+    if isinstance(result, Lost):
+        raise CannotCheck(result.reason)
+    if isinstance(result, Failure):
+        raise result
+    return result
+
+
+def _caught(work: Callable[[], T]) -> T | Failure:
+    try:
+        return work()
+    except Failure as failure:
+        return failure
+
+
 class _Worker:
     """Forked, so it starts at once, with every import and every task already in place."""
 
@@ -102,7 +154,7 @@ class _Worker:
         try:
             return self.pipe.recv()
         except (EOFError, OSError):
-            return Lost("Its worker died.")
+            return DIED
 
     def stop(self) -> None:
         self.pipe.close()

@@ -24,6 +24,7 @@ from ledger.receipts import Receipt
 _LOAD_RECEIPTS = 500_000
 _OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
+_FORMULA, _DISARMED = r"^(\s*[-=+@]|[\t\r])", r"'\1"
 _BASE = """
 CREATE TABLE stamp (schema VARCHAR, size BIGINT, root VARCHAR);
 CREATE TABLE lines (receipt BIGINT, kind VARCHAR, body JSON);
@@ -46,8 +47,7 @@ class Rows(NamedTuple):
 
     def objects(self) -> list[dict[str, Any]]:
         """Each row by column name, as JSON can hold it: NaN and infinity become text, never null."""
-        if len(set(self.columns)) != len(self.columns):
-            raise BadInput(f"Two of the columns {self.columns} have the same name. Rename one with AS.")
+        _check_distinct(self.columns)
         return [dict(zip(self.columns, map(_for_json, row), strict=True)) for row in self.rows]
 
 
@@ -66,19 +66,65 @@ def _for_json(value: Any) -> Any:
 
 def query(log: Reader, schema: Schema, sql: str, variables: Mapping[str, list[str]] | None = None) -> Rows:
     """Run one reading statement, which can reach no file and no network."""
-    with connect(log, schema, variables or {}) as database:
-        try:
-            statements = database.extract_statements(sql)
-            if len(statements) != 1 or statements[0].type not in _READING:
-                raise BadInput("A query is one SELECT statement. The ledger cannot be changed through SQL.")
-            result = database.execute(statements[0])
-            return Rows([column[0] for column in result.description], result.fetchall())
-        except duckdb.Error as error:
-            raise BadInput(f"The query failed. {error}") from error
+    with connect(log, schema, variables or {}) as database, _explained():
+        result = database.execute(_statement(database, sql))
+        return Rows([column[0] for column in result.description], result.fetchall())
+
+
+def save(log: Reader, schema: Schema, sql: str, path: Path, variables: Mapping[str, list[str]] | None = None) -> None:
+    """Stream the statement's rows to a .csv or .parquet file. It can reach no other file."""
+    if (suffix := path.suffix.lower()) not in (".csv", ".parquet"):
+        raise BadInput(f"Cannot write {path}. Name a file that ends in .csv or .parquet.")
+    if path.is_dir() or not path.absolute().parent.is_dir():
+        raise BadInput(f"Cannot write {path}. Name a file in a folder that exists.")
+    with (
+        files.replacing(path.absolute()) as draft,
+        connect(log, schema, variables or {}, draft) as database,
+        _explained(),
+    ):
+        rows = database.sql(_statement(database, sql))
+        _check_distinct(rows.columns)
+        if suffix == ".parquet":
+            rows.write_parquet(str(draft), compression="zstd", use_tmp_file=False)
+        else:
+            _as_text(rows).write_csv(str(draft), header=True, compression="none", use_tmp_file=False)
+
+
+def _as_text(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first."""
+    cells = []
+    for number, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True), 1):
+        cell, quoted = f"#{number}", name.replace('"', '""')
+        if kind.id in ("varchar", "enum", "blob", "union", "variant"):
+            cell = f"regexp_replace({cell}::VARCHAR, {_quoted(_FORMULA)}, {_quoted(_DISARMED)})"
+        cells.append(f'{cell} AS "{quoted}"')
+    return rows.project(", ".join(cells))
+
+
+def _statement(database: duckdb.DuckDBPyConnection, sql: str) -> duckdb.Statement:
+    statements = database.extract_statements(sql)
+    if len(statements) != 1 or statements[0].type not in _READING:
+        raise BadInput("A query is one SELECT statement. The ledger cannot be changed through SQL.")
+    return statements[0]
+
+
+def _check_distinct(columns: list[str]) -> None:
+    if len(set(columns)) != len(columns):
+        raise BadInput(f"Two of the columns {columns} have the same name. Rename one with AS.")
 
 
 @contextlib.contextmanager
-def connect(log: Reader, schema: Schema, variables: Mapping[str, list[str]]) -> Iterator[duckdb.DuckDBPyConnection]:
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        raise BadInput(f"The query failed. {error}") from error
+
+
+@contextlib.contextmanager
+def connect(
+    log: Reader, schema: Schema, variables: Mapping[str, list[str]], output: Path | None = None
+) -> Iterator[duckdb.DuckDBPyConnection]:
     with tempfile.TemporaryDirectory(prefix="proofbook-") as scratch:
         folder = log.folder / files.CACHE if os.access(log.folder, os.W_OK) else Path(scratch)
         folder.mkdir(exist_ok=True)
@@ -94,6 +140,8 @@ def connect(log: Reader, schema: Schema, variables: Mapping[str, list[str]]) -> 
                 database.execute(f"ATTACH {_quoted(str(path))} AS ledger (READ_ONLY); USE ledger")
                 for name, value in variables.items():
                     database.execute(f"SET VARIABLE {name} = [{', '.join(map(_quoted, value))}]::VARCHAR[]")
+                if output:
+                    database.execute(f"SET allowed_paths = [{_quoted(str(output))}]")
                 database.execute(
                     "SET python_enable_replacements = false; SET enable_progress_bar = false;"
                     "SET enable_external_access = false; SET lock_configuration = true"

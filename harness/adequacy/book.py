@@ -23,7 +23,7 @@ from harness.adequacy.schedule import Registered, Schedule, check_terms
 from harness.adequacy.settings import FALSIFIER, TARGET, parse_file, read_code, settings_from
 from harness.adequacy.verdict import conclusion, judge, parse_record
 from harness.adequacy.world import Fault
-from harness.executor import Executor, LocalProcesses, Lost, Task
+from harness.executor import Executor, LocalProcesses, Lost, Task, available
 from harness.progress import NOTE, Progress, silent
 from harness.runs.history import refusing
 from harness.runs.receipts import salted
@@ -110,7 +110,7 @@ class Book(Schedule):
         self,
         test: Registered,
         progress: Progress = silent,
-        executor: Executor = LocalProcesses(),
+        executor: Executor | None = None,
     ) -> Assessment:
         with self._workspace.running(test.entry.id[:16]):
             self.log.refresh()
@@ -121,7 +121,9 @@ class Book(Schedule):
             while (job := test.due) and job.stage != "arena":
                 self._record(test, job, trial.do(job, progress))
             jobs = list(itertools.takewhile(bool, map(test.job, itertools.count(len(test.parts)))))
-            for job, record in _arena(trial, list(filter(None, jobs)), executor, progress):
+            for job, record in _arena(
+                trial, list(filter(None, jobs)), executor or available(repeatable=True), progress
+            ):
                 self._record(test, job, record)
             records = [(p.job, parse_record(p.job, self.log.blob(at, p.record))) for at, _, p in test.parts]
             if not test.end:

@@ -1,10 +1,13 @@
 """SQL over the tables of every claim kind. It shows what the ledger reports; only an audit shows what holds."""
 
+from pathlib import Path
+
 from harness.audit.case import examiner_kinds
 from harness.runs.history import History
 from harness.runs.views import live_runs
 from harness.runs.workspace import Workspace
 from ledger import index
+from ledger.reader import Reader
 
 
 def schema() -> index.Schema:
@@ -17,4 +20,14 @@ def schema() -> index.Schema:
 
 def query(workspace: Workspace, sql: str) -> index.Rows:
     with workspace.reader() as log:
-        return index.query(log, schema(), sql, {"running": sorted(live_runs(workspace, History(log)))})
+        return index.query(log, schema(), sql, _variables(workspace, log))
+
+
+def save_query(workspace: Workspace, sql: str, path: Path | str) -> None:
+    """Write the rows as CSV or Parquet, by the file's ending."""
+    with workspace.reader() as log:
+        index.save(log, schema(), sql, Path(path), _variables(workspace, log))
+
+
+def _variables(workspace: Workspace, log: Reader) -> dict[str, list[str]]:
+    return {"running": sorted(live_runs(workspace, History(log)))}

@@ -48,12 +48,19 @@ _GAMES = click.Option(
     ["--games"], type=PATH, metavar="DIR", default="environment_files", envvar="PROOFBOOK_GAMES", show_envvar=True,
     show_default=True, help="Games, laid out as the ARC toolkit does.",
 )  # fmt: skip
+_CLUSTER = click.Option(["--cluster"], metavar="ADDRESS", help="Do the work on this Ray cluster (see docs/scale.md).")
 
 
 def command(
-    name: str, *, games: bool = False, workspace: bool = True, cls: type[click.Command] = click.Command, **settings: Any
+    name: str,
+    *,
+    games: bool = False,
+    workspace: bool = True,
+    cluster: bool = False,
+    cls: type[click.Command] = click.Command,
+    **settings: Any,
 ) -> Callable[[Callable[..., Output | None]], click.Command]:
-    """Make a command with --json and --ledger, and perhaps --games.
+    """Make a command with --json and --ledger, and perhaps --games and --cluster.
 
     The function's first argument is a `Workspace` made from those; with `workspace=False` it takes them by name.
     """
@@ -64,6 +71,10 @@ def command(
             import signal
 
             signal.signal(signal.SIGTERM, signal.default_int_handler)
+            if cluster and (address := values.pop("cluster")) is not None:
+                from harness.cluster import connect
+
+                click.get_current_context().with_resource(connect(address, values["ledger"] if workspace else None))
             try:
                 output = function(_workspace(values), **values) if workspace else function(**values)
             finally:
@@ -71,7 +82,7 @@ def command(
             return _emit(output, as_json) if output else DONE
 
         made = click.command(name, cls=cls, **settings)(callback)
-        made.params += [_LEDGER, *[_GAMES] * games, _JSON]
+        made.params += [_LEDGER, *[_GAMES] * games, *[_CLUSTER] * cluster, _JSON]
         return made
 
     return decorate

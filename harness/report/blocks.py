@@ -77,6 +77,9 @@ def _annotate(header: Header, record: Record, actions: list[tuple[int, Action]],
         header.noted.setdefault(position, []).append(indexes[key])
 
     for position, action in actions:
+        if found := record.explained.get(position):
+            rules = Note(f"Rules of the model {found.model}", found.check, found.rules or [("", "No rule applies.")])
+            attach(position, id(found), None if id(found) in indexes else rules)
         turns = record.turns.get(action.run, [])
         if number := bisect(turns, position, key=lambda turn: turn.position):
             where, _, result = turns[number - 1]

@@ -13,12 +13,11 @@ from pathlib import Path
 
 import msgspec
 
-from harness.audit.auditor import audit
 from harness.audit.case import Options
 from harness.progress import Progress, silent
 from harness.report import blocks, page
 from harness.report.record import Record
-from harness.report.reporting import told
+from harness.report.reporting import fresh_audit, told
 from harness.report.wording import audit_command
 from harness.runs.workspace import Workspace
 from ledger.errors import BadInput, Failure
@@ -48,8 +47,9 @@ class Live:
             unended = [name for name, run in self._record.registry.runs.items() if not run.end]
             state = log.note, log.log_size, list(filter(Workspace(log.folder).is_running, unended))
         if state != self._audited:
-            with told(self._evidence, audit(self._evidence, self._options, progress=self._progress)) as story:
+            with told(self._evidence, fresh_audit(self._evidence, self._options, self._progress)) as story:
                 text = page.render(story, audit_command(self._evidence, self._options), {}, live=True)
+                self._record.explained = story.record.explained if story.record else {}
             self._audited, self._page, self._edition = state, text.encode(errors="replace"), self._edition + 1
 
     def follow(self) -> None:

@@ -15,26 +15,28 @@ import msgspec
 from harness import __version__
 from harness.audit.auditor import ClaimReport
 from harness.llm.receipts import dollars
-from harness.report import blocks, spend, tables, wording
+from harness.report import blocks, models, spend, tables, wording
 from harness.report.record import Record
 from harness.report.story import Story
 from harness.text import counted
 from ledger.tree import BLOCK
 
 MARKER = '<!doctype html>\n<html lang="en" data-proofbook="report">'
-BLOCK_BYTES = 3_000_000
-"""The most that the packed blocks of one file may take. `--live` serves the others."""
+BLOCK_BYTES, MOST_BLOCKS = 3_000_000, 64
+"""The most that one file holds of the log. `--live` serves the others."""
 ROWS = 300
 """Of each table. The list of claims has them all."""
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("log.js", "claims.js", "viewer.js", "main.js")
 _MAX_DETAIL_BYTES = 4000
+_CHECKED_WITH_OTHERS = ("log", *tables.SUPPORTING)
+"""`audit --only` refuses these."""
 
 
 def packed_blocks(record: Record, budget: int) -> dict[int, bytes]:
     """The newest blocks that fit."""
     packed = {}
-    for block in reversed(range(len(record.roots))):
+    for block in range(len(record.roots))[::-1][:MOST_BLOCKS]:
         data = blocks.pack(record, block)
         if (budget := budget - len(data)) < 0:
             break
@@ -81,6 +83,7 @@ def render(story: Story, command: str, packed: Mapping[int, bytes], *, live: boo
             live=live,
             index={claim.id: number for number, claim in enumerate(audit.claims)},
             sections=tables.sections(audit.claims),
+            grid_of=functools.partial(models.grid, record),
             chart=record and spend.chart(record),
             made=time.time_ns() // 1000,
             # No "<" is left, so no text from the evidence can end the element that holds it.
@@ -94,7 +97,7 @@ def render(story: Story, command: str, packed: Mapping[int, bytes], *, live: boo
 
 
 def _claim_data(claim: ClaimReport, command: str) -> dict[str, Any]:
-    only = "" if claim.kind in ("game", "log") else f" --only {shlex.quote(claim.id)}"
+    only = "" if claim.kind in _CHECKED_WITH_OTHERS else f" --only {shlex.quote(claim.id)}"
     details = {
         key: value
         for key, value in claim.details.items()

@@ -38,6 +38,15 @@ class Charge:
     """What was reserved, until a result says otherwise."""
 
 
+@dataclass(frozen=True)
+class Explained:
+    model: str
+    check: int
+    """The receipt of the check that covers the step."""
+    rules: list[tuple[str, str]]
+    """What each rule that applies says of it, and the rule."""
+
+
 class Record:
     """The log up to `size`. Call `read_to` again as it grows."""
 
@@ -51,6 +60,8 @@ class Record:
         self.charges: dict[tuple[str, int], Charge] = {}
         self.turns: dict[str, list[Entry[Result]]] = {}
         """The LLM's answers, by the run that asked."""
+        self.explained: dict[int, Explained] = {}
+        """By receipt. `models.explain` fills it."""
 
     @property
     def root(self) -> bytes:

@@ -8,9 +8,10 @@ from pathlib import Path
 from harness.audit.auditor import Report, audit
 from harness.audit.case import Options
 from harness.claims import Verdict
-from harness.executor import Executor
+from harness.executor import available
 from harness.progress import Progress, silent
 from harness.report import markdown, page
+from harness.report.models import explain
 from harness.report.record import Record
 from harness.report.story import Story
 from harness.report.wording import audit_command
@@ -34,13 +35,13 @@ class Written:
     complete: bool
     """Whether the HTML has every block of the log, and so every frame."""
     markdown: str
+    audit: Report
 
 
 def report(
     evidence: Path | str,
     *files: Path | str,
     options: Options = Options(),
-    executor: Executor | None = None,
     progress: Progress = silent,
     block_bytes: int = page.BLOCK_BYTES,
 ) -> Written:
@@ -48,7 +49,7 @@ def report(
     paths = [Path(file) for file in files]
     for path in paths:
         _check_output(path)
-    found = audit(evidence, options, executor=executor, progress=progress)
+    found = fresh_audit(evidence, options, progress)
     command, complete = audit_command(Path(evidence), options), True
     with told(Path(evidence), found) as story:
         summary = markdown.summary(story, command)
@@ -61,7 +62,12 @@ def report(
             with replacing(path.absolute()) as draft:
                 draft.write_text(text, "utf-8", "replace")
         counts = {verdict.value: story.counts[verdict] for verdict in Verdict}
-        return Written(paths, found.verdict, story.headline, found.anchor, counts, complete, summary)
+        return Written(paths, found.verdict, story.headline, found.anchor, counts, complete, summary, found)
+
+
+def fresh_audit(evidence: Path | str, options: Options, progress: Progress) -> Report:
+    executor = available(memory_bytes=options.memory_bytes, repeatable=True)
+    return audit(evidence, options, executor=executor, progress=progress)
 
 
 @contextlib.contextmanager
@@ -75,6 +81,7 @@ def told(evidence: Path, found: Report) -> Iterator[Story]:
         record.read_to(found.receipts)
         if record.root.hex() != found.root:
             raise CannotCheck(f"{evidence} was rewritten while it was audited. Try again.")
+        explain(record, found)
         yield Story(found, record, Workspace(opened.folder).is_running)
 
 

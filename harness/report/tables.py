@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 
 from harness.audit.auditor import ClaimReport
 
-_SHOWN_ELSEWHERE = ("log", "game", "play", "run", "registration", "withdrawal", "spend", "anchor", "expectation")
+SUPPORTING = ("game", "model", "adequacy-part")
+"""Kinds that are no result by themselves."""
+_SHOWN_ELSEWHERE = ("log", "play", "run", "registration", "withdrawal", "spend", "anchor", "expectation")
 _DEFAULT_COLUMNS = 4
 
 
@@ -42,9 +44,39 @@ TABLES = (
     ),
     Table(
         "Proofs",
-        ("proof",),
+        ("proof", "certificate"),
         "The audit built each again. A refusal that is truthfully recorded holds too, so read the result.",
         {"code": "Result", "axioms": "Axioms"},
+    ),
+    Table(
+        "World models",
+        ("model_check", "model_gate", "model_test", "model_simplify", "model_faults"),
+        "A failed test that is truthfully recorded holds, so read the model's result.",
+        {"result": "Model's result"},
+    ),
+    Table(
+        "Transfer",
+        ("model_transfer",),
+        "Whether what is proved of a model is true of the engine. A failure that is truthfully recorded holds.",
+        {"result": "Model's result"},
+    ),
+    Table(
+        "Mutation",
+        ("mutate",),
+        "Errors were injected into a model, to see which check catches each.",
+        {"result": "Result"},
+    ),
+    Table(
+        "Play adequacy",
+        ("adequacy",),
+        "Whether planning on a model loses games that planning on the true rules would win.",
+        {"verdict": "Result", "outcome": "Outcome", "play_cost": "Play cost"},
+    ),
+    Table(
+        "Conjectures",
+        ("ruling",),
+        "The audit made each ruling again. A refutation holds too.",
+        {"ruling": "Ruling"},
     ),
     Table(
         "Imported recordings",
@@ -57,7 +89,7 @@ TABLES = (
 
 def sections(claims: Sequence[ClaimReport]) -> list[tuple[Table, list[ClaimReport]]]:
     """Only tables that have claims, with only the columns that have values."""
-    known = {*_SHOWN_ELSEWHERE, *(kind for table in TABLES for kind in table.kinds)}
+    known = {*SUPPORTING, *_SHOWN_ELSEWHERE, *(kind for table in TABLES for kind in table.kinds)}
     others = [Table(words(kind), (kind,)) for kind in dict.fromkeys(c.kind for c in claims) if kind not in known]
     found = []
     for table in (*TABLES, *others):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.agents import agent_kinds
-from harness.executor import LocalProcesses, Lost, Task
+from harness.executor import Lost, Task, available
 from harness.games.host.client import shared_host
 from harness.llm.meter import Ledgered, open_account
 from harness.llm.prices import Prices
@@ -72,7 +72,7 @@ def run(workspace: Workspace, name: str, resume: bool, progress: Progress) -> Ca
     shared_host()
     tasks = [Task(functools.partial(_launch, workspace, name, *item), 10**6) for item in work]
     problems = []
-    for done, (index, result) in enumerate(LocalProcesses(terms.parallel).run(tasks), 1):
+    for done, (index, result) in enumerate(available(terms.parallel).run(tasks), 1):
         if problem := result.reason if isinstance(result, Lost) else result:
             problems.append(f"{work[index][0]}: {problem}")
         progress("runs", done, len(tasks))

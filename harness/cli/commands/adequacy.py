@@ -39,7 +39,7 @@ def _test_options(function: F) -> F:
     return function
 
 
-@command("adequacy")
+@command("adequacy", cluster=True)
 @click.argument("game")
 @click.argument("model", metavar="MODEL.py")
 @_test_options

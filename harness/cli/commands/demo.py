@@ -7,7 +7,7 @@ import click
 from harness.cli.kit import DONE, PATH, REJECTED, Output, command, one_line, progress
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from pathlib import Path
 
     from harness.demo import Demo
@@ -15,30 +15,40 @@ if TYPE_CHECKING:
 
 @command("demo", workspace=False)
 @click.argument("folder", metavar="[DIR]", type=PATH, default="proofbook-demo")
-def demo(folder: Path, ledger: Path) -> Output:
-    """Register, run, export and audit, then catch a forgery.
+@click.option("--full", is_flag=True, help="Also seal, certify, transfer, mutate and gate. It fetches Lean (776 MB).")
+def demo(folder: Path, full: bool, ledger: Path) -> Output:
+    """Register, run, catch a forgery, audit and report.
 
-    It plays the bundled games, and leaves the ledger in DIR/evidence.
+    It plays the bundled games, and leaves the ledger in DIR/evidence and the report in DIR/report.html.
 
     Example: proofbook demo
     """
     from harness.demo import demo
 
-    made = demo(folder, progress)
+    made = demo(folder, progress, full=full)
     return Output(made, _describe(made), DONE if made.passed else REJECTED)
 
 
 def _describe(demo: Demo) -> Iterator[str]:
     from harness.cli.describe import describe_audit, describe_run
 
-    yield f"1. Registered {demo.registration.name} at commit {demo.registration.commit:.12}, before any play.\n"
-    yield "2. Played it on the real engine."
-    yield from (f"   {line}" for line in describe_run(demo.run))
-    yield f"\n3. Exported {demo.bundle}, and audited it as a stranger would."
-    yield from (f"   {line.lstrip(chr(10))}" for line in describe_audit(demo.audit, verbose=False))
-    yield "\n4. Cut a move from the record, made the score match, and redid each hash and signature with the real key."
-    yield f"   {demo.forgery.found}: {one_line(demo.forgery.reason)}"
-    yield f"\nThe ledger is in {demo.ledger}. Try: proofbook status --ledger {demo.ledger}"
+    registration, forgery = demo.registration, demo.forgery
+    steps: list[tuple[str, Iterable[str]]] = [
+        (f"Registered {registration.name} at commit {registration.commit:.12}, before any play.", []),
+        ("Played it on the real engine.", describe_run(demo.run)),
+        (
+            "Cut a move from a copy, made the score match, and redid each hash and signature with the real key.",
+            [f"{forgery.found}: {one_line(forgery.reason)}"],
+        ),
+        *((step.title, step.said.splitlines()) for step in demo.steps),
+        (f"Exported {demo.bundle}, and audited it as a stranger would.", describe_audit(demo.audit, verbose=False)),
+    ]
+    for number, (title, lines) in enumerate(steps, 1):
+        yield f"{number}. {title}"
+        yield from (f"   {line.lstrip(chr(10))}" for line in lines)
+        yield ""
+    yield f"The ledger is in {demo.ledger}. Try: proofbook status --ledger {demo.ledger}"
+    yield f"Open the report: {demo.report.absolute()}"
 
 
 COMMANDS = (demo,)

@@ -73,7 +73,7 @@ def _as_auditor(function: Callable[..., Output]) -> Callable[..., Output]:
     return function
 
 
-@command("audit", workspace=False)
+@command("audit", workspace=False, cluster=True)
 @click.argument("evidence", metavar="[FILE.zip]", type=PATH, required=False)
 @click.option("--only", metavar="ID", multiple=True, help="Check this name or id, and what it rests on.")
 @_as_auditor
@@ -92,18 +92,20 @@ def audit(
     from harness.audit.auditor import audit
     from harness.audit.case import Options
     from harness.cli.describe import describe_audit
+    from harness.executor import available
 
     if keep or attest:
         from harness.audit import attestation
 
         attestation.check_outputs(keep, attest)
-    report = audit(evidence or ledger, Options(**options), progress=progress)
+    executor = available(memory_bytes=Options.memory_bytes, repeatable=True)
+    report = audit(evidence or ledger, Options(**options), executor=executor, progress=progress)
     if keep or attest:
         attestation.save(report, keep, attest)
     return Output(report, describe_audit(report, verbose), STATUS_OF[report.verdict])
 
 
-@command("report", workspace=False)
+@command("report", workspace=False, cluster=True)
 @click.argument("files", metavar="[FILE.html] [FILE.md]", type=PATH, nargs=-1)
 @click.option("--bundle", type=PATH, metavar="FILE.zip", help="Report on a bundle, in place of the ledger.")
 @click.option("--markdown", is_flag=True, help="Print the summary for a pull request.")
@@ -141,15 +143,19 @@ def report(
 
 @command("query")
 @click.argument("sql")
-def query(workspace: Workspace, sql: str) -> Output:
+@click.option("--output", "-o", type=PATH, metavar="FILE", help="Write the rows to FILE.csv or FILE.parquet.")
+def query(workspace: Workspace, sql: str, output: Path | None) -> Output:
     """Read the ledger with SQL, through DuckDB.
 
     One SELECT, which can reach no file and no network. `SHOW TABLES` lists what there is.
 
     Example: proofbook query "SELECT name, outcome, score FROM runs"
     """
-    from harness.audit.query import query
+    from harness.audit.query import query, save_query
 
+    if output:
+        save_query(workspace, sql, output)
+        return Output({"path": output}, [f"Wrote {output}"])
     found = query(workspace, sql)
     return Output(lambda: {"rows": found.objects()}, table(found.columns, found.rows))
 

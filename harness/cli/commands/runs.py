@@ -61,7 +61,7 @@ def withdraw(workspace: Workspace, name: str, reason: str) -> Output:
     return Output({"name": name, "receipt": position}, [f"Withdrew {name} (receipt {position})."])
 
 
-@command("run", games=True)
+@command("run", games=True, cluster=True)
 @click.argument("name")
 @click.option("--resume", is_flag=True, help="Go on with an interrupted run, with what is left of its budget.")
 @click.option("--dry-run", is_flag=True, help="Do the whole preflight, and print the most that a launch can cost.")
@@ -76,11 +76,14 @@ def run(workspace: Workspace, name: str, resume: bool, dry_run: bool, rehearse: 
     """
     from harness import api
     from harness.cli.describe import describe_run
+    from harness.executor import on_cluster
     from harness.runs.launch import Interrupted
     from harness.runs.views import RunView
 
     if rehearse and (resume or dry_run):
         raise click.UsageError("--rehearse goes with neither --resume nor --dry-run.")
+    if on_cluster() and (rehearse or api.show(workspace, name)["type"] == "registration"):
+        raise click.UsageError("--cluster spreads the runs of a campaign. List this registration in one.")
     if dry_run:
         preview = api.dry_run(workspace, name, resume=resume)
         return Output(preview, [str(preview)])

@@ -30,6 +30,7 @@ async function takeNewAudit() {
   for (const part of fresh.querySelectorAll("[data-audited]")) $(part.id).replaceWith(part);
   document.title = fresh.title;
   data = JSON.parse(fresh.getElementById("data").textContent);
+  blocks.clear(); // Their notes may have changed.
   listClaims();
   go(step);
 }

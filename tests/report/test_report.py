@@ -1,0 +1,93 @@
+import csv
+import json
+
+import duckdb
+import pytest
+
+from harness import api
+from harness.audit.query import save_query
+from harness.report import markdown
+from harness.report.reporting import report
+from harness.report.turns import passages
+from ledger.errors import BadInput
+from tests.support import route
+
+pytestmark = pytest.mark.xdist_group("report")
+
+
+def test_the_summary_lists_misses_withdrawals_and_interruptions(filled):
+    rows = {line.split("`")[1].strip(): line for line in filled.written.markdown.splitlines() if line.startswith("| `")}
+    assert "**hit**" in rows["wins"]
+    assert "The falsifier fired, with levels_completed = 0." in rows["misses"]
+    assert "not run" in rows["dropped"]
+    assert "Withdrawn." in rows["dropped"]
+    assert "**interrupted**" in rows["paid"]
+
+
+def test_text_cannot_leave_its_code_span():
+    assert markdown._quoted("a`` | b\n@all") == "``` a`` ¦ b @all ```"
+
+
+def test_a_forged_hit_is_shown_as_rejected(book):
+    run = book.play("wins", {"tank": route("tank")})
+    forge = book.forge()
+    forge.remove(forge.find("action", run=run.run)[1])
+    forge.retally(run.run)
+    ran = book.cli("report", "r.html", "r.md", "--ledger", forge.write(book.folder / "forged"), "--json")
+    assert (ran.status, ran.json["verdict"]) == (1, "rejected")
+    text, brief = ((book.project / name).read_text() for name in ("r.html", "r.md"))
+    assert ("badge hit" in text, "**hit**" in brief, "<code>replay</code>" in text) == (False, False, True)
+
+
+def test_nothing_is_shown_of_a_log_that_does_not_verify(book):
+    book.script("secret-name", {"tank": ["ACTION1"]})
+    log = book.workspace.ledger / "log.jsonl"
+    log.write_bytes(log.read_bytes().replace(b'"runs":1', b'"runs":2'))
+    assert report(book.workspace.ledger, book.folder / "r.html").headline == "The evidence is rejected."
+    assert "secret-name" not in (book.folder / "r.html").read_text()
+
+
+def test_a_bundle_that_withholds_frames_is_unchecked(filled, tmp_path):
+    api.export(filled.workspace, tmp_path / "part.zip", only=["misses"])
+    written = report(tmp_path / "part.zip", tmp_path / "r.html")
+    assert written.verdict == "unchecked"
+    assert "The tank faces a wall" not in written.markdown
+    assert "**hit**" not in written.markdown
+
+
+def test_only_an_earlier_report_is_replaced(filled, tmp_path):
+    (tmp_path / "README.md").write_text("Mine.")
+    for name, why in (("README.md", "would be lost"), ("e.zip", "--bundle"), ("no/r.html", "folder that exists")):
+        with pytest.raises(BadInput, match=why):
+            report(filled.workspace.ledger, tmp_path / name)
+    (tmp_path / "r.html").write_bytes((filled.folder / "report.html").read_bytes()[:200])
+    assert report(filled.workspace.ledger, tmp_path / "r.html").verdict == "holds"
+    assert (tmp_path / "README.md").read_text() == "Mine."
+
+
+def test_streamed_replies_are_joined_and_junk_is_passed_over():
+    def stream(*events):
+        return b"".join(b"data: %b\n\n" % json.dumps(event).encode() for event in events)
+
+    start = {"content_block": {"type": "tool_use", "name": "move", "input": {}}}
+    deltas = [{"delta": {"text": "Go "}}, {"delta": {"text": "up."}}, start, {"delta": {"partial_json": "{}"}}]
+    assert passages(stream(*deltas)) == [("Says", "Go up."), ("Calls", "move {}")]
+    assert passages(stream(*({"choices": [{"delta": {"content": text}}]} for text in "ab"))) == [("Says", "ab")]
+    assert passages(b'{"content": 7}') == passages(b"data: [") == []
+
+
+def test_query_writes_parquet_and_csv_in_which_no_cell_is_a_formula(filled, tmp_path):
+    sql = "SELECT name, -1 AS n, '=1+1' AS text FROM runs ORDER BY name"
+    assert filled.cli("query", sql, "-o", tmp_path / "rows.CSV").status == 0
+    with (tmp_path / "rows.CSV").open() as file:
+        assert list(csv.reader(file))[:2] == [["name", "n", "text"], ["misses", "-1", "'=1+1"]]
+    save_query(filled.workspace, sql, tmp_path / "rows.parquet")
+    assert duckdb.read_parquet(str(tmp_path / "rows.parquet")).fetchall()[0] == ("misses", -1, "=1+1")
+
+
+def test_a_query_that_is_saved_still_reaches_no_other_file(filled, tmp_path):
+    (kept := tmp_path / "kept.csv").write_text("a\n1\n")
+    for sql, why in ((f"FROM read_csv('{kept}')", "Permission"), ("DROP TABLE lines", "one SELECT")):
+        with pytest.raises(BadInput, match=why):
+            save_query(filled.workspace, sql, kept)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept.csv", "a\n1\n")]
