@@ -26,7 +26,7 @@ def played(tmp_path_factory):
 
 @pytest.mark.parametrize("name", ["glow", *(pytest.param(name, marks=pytest.mark.slow) for name in ("ring", "tank"))])
 def test_a_reference_model_passes_its_test(played, name):
-    found = evaluate(played.workspace, Model.shipped(name), moves=20)
+    found = evaluate(played.workspace, Model.shipped(name), moves=20 if name == "glow" else 200)
     assert (found.verdict, found.wins_replay, found.lean_differs) == ("holds", True, 0), str(found)
     assert found.unseen.predicted == found.unseen.transitions > 50
     assert sum(plan.wins for plan in found.plans) >= 4
