@@ -24,6 +24,8 @@ from ledger.lines import citations
 from ledger.receipts import BLOB_PREFIX
 
 MAX_BLOB_BYTES = 64 << 20
+MAX_SHARED_BYTES = 1 << 20
+"""For a record of several blobs, so that reading a small one is always cheap."""
 MAX_RECORD_BLOBS = 4096
 MAX_BLOCK_BLOBS = 1 << 20
 _RECORD_TARGET_BYTES = 512 << 10
@@ -57,8 +59,9 @@ class Record(NamedTuple):
     def read(self, descriptor: int, chosen: slice = slice(None)) -> list[memoryview]:
         """Return the chosen blobs, once each has been seen to hash to its name."""
         bounds = [0, *accumulate(self.lengths(descriptor))]
-        if bounds[-1] > MAX_BLOB_BYTES or self.compressed > 2 * MAX_BLOB_BYTES:
-            Integrity.LIMIT.fail(f"The pack's record at byte {self.offset} holds more than {MAX_BLOB_BYTES} bytes.")
+        limit = MAX_BLOB_BYTES if self.blobs == 1 else MAX_SHARED_BYTES
+        if bounds[-1] > limit or self.compressed > 2 * limit:
+            Integrity.LIMIT.fail(f"The pack's record at byte {self.offset} holds more than {limit} bytes.")
         raw = _decompress(os.pread(descriptor, self.compressed, self.end - self.compressed), bounds[-1])
         blobs = [raw[start:end] for start, end in list(pairwise(bounds))[chosen]]
         first = chosen.indices(self.blobs)[0]

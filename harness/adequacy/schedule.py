@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from harness.adequacy.receipts import MAX_ARENA_GAMES, Adequate, Conclusion, Gate, Job, OwnGame, Part, Plan, Terms
-from harness.expr.tree import parse_condition
+from harness.runs.outcome import parse_condition
 from ledger.errors import BadInput
 from ledger.receipts import BLOB_PREFIX, Entry
 

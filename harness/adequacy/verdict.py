@@ -16,8 +16,8 @@ from harness.adequacy.receipts import Adequate, Conclusion, FailingPlay, Job, Pl
 from harness.adequacy.schedule import VARIABLES
 from harness.adequacy.statistics import Interval
 from harness.claims import Verdict
-from harness.expr import exact, tree
-from harness.runs.outcome import decide
+from harness.expr import exact
+from harness.runs.outcome import decide, parse_condition
 from harness.runs.receipts import Outcome
 from harness.text import counted
 
@@ -180,7 +180,7 @@ def _outcome(plan: Plan, judgement: Judgement) -> Outcome:
         values.update(play_cost=arena.exact_cost, cost_low=low, cost_high=high)
     if rarity := judgement.rarity:
         values.update(rarity=Fraction(rarity.flawed, rarity.games))
-    target, falsifier = (tree.parse_condition(text, VARIABLES) for text in (plan.target, plan.falsifier))
+    target, falsifier = (parse_condition(text, VARIABLES) for text in (plan.target, plan.falsifier))
     return decide(target, falsifier, values)
 
 

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from harness.expr import tree
 from harness.llm.receipts import NANOUSD, dollars
-from harness.runs.outcome import decide
+from harness.runs.outcome import decide, parse_condition
 from harness.runs.receipts import End, Name
 from harness.runs.registry import Registered
 from harness.runs.terms import MAX_FILE_BYTES, convert, nanousd, parse_table
@@ -40,7 +40,7 @@ class CampaignTerms(Struct, frozen=True, kw_only=True):
 
     @property
     def conditions(self) -> tuple[tree.Node, tree.Node]:
-        return tree.parse_condition(self.target, VARIABLES), tree.parse_condition(self.falsifier, VARIABLES)
+        return parse_condition(self.target, VARIABLES), parse_condition(self.falsifier, VARIABLES)
 
 
 def parse_campaign(source: bytes, name: object) -> CampaignTerms:

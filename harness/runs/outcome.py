@@ -1,5 +1,6 @@
 """Decides a run's outcome from its summary. No I/O."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, fields
 from fractions import Fraction
 from typing import TypeGuard
@@ -25,9 +26,9 @@ MAX_EXPONENT = 16
 VARIABLES = tuple(field.name for field in fields(Summary))
 
 
-def parse_condition(text: str) -> tree.Node:
+def parse_condition(text: str, names: Collection[str] = VARIABLES) -> tree.Node:
     """Powers are kept small, so that no condition can make an audit slow."""
-    for part in tree.parts(node := tree.parse_condition(text, VARIABLES)):
+    for part in tree.parts(node := tree.parse_condition(text, names)):
         if _is_power(part) and (part.operands[1] not in range(MAX_EXPONENT + 1) or _has_power(part.operands[0])):
             raise BadInput(f"A power here has a plain exponent from 0 to {MAX_EXPONENT}, and no power in its base.")
     return node

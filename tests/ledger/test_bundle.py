@@ -133,6 +133,12 @@ def test_many_blobs_that_expand_too_far_together_are_rejected(log, members, tmp_
         verify(signed_again(log, tmp_path, members, pack=one * 50))
 
 
+def test_a_small_blob_cannot_be_made_dear_to_read(log, members, tmp_path):
+    pack = packs._record(0, [b"00" * 32] * 2, [1, packs.MAX_SHARED_BYTES], b"frame")
+    with pytest.raises(Rejected, match=f"more than {packs.MAX_SHARED_BYTES} bytes"):
+        verify(signed_again(log, tmp_path, members, pack=pack))
+
+
 def test_a_line_without_end_is_rejected(log, members, tmp_path):
     with pytest.raises(Rejected, match="longer than 65535"):
         verify(signed_again(log, tmp_path, members, text=members["log.jsonl"] + b"x" * (3 << 20)))
