@@ -86,7 +86,7 @@ async function showStep(of, number) {
   ]));
   const notes = block.notesOf(position);
   $("notes").replaceChildren(...notes.map(noteCard),
-    notes.length ? element("p", { className: "aside" }, "These notes are shown as recorded, and are not hashed here.") : "");
+    notes.length ? element("p", { className: "aside" }, "This page does not hash these notes.") : "");
 }
 
 // While one step is being drawn, only the latest request for another is kept.
