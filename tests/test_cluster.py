@@ -205,3 +205,15 @@ def test_the_cap_holds_and_a_lost_paid_run_is_interrupted_and_not_tried_again(ad
     audited = book.audit()
     assert audited.verdict == "holds"
     assert [c.details["outcome"] for c in audited.claims if c.kind == "run"].count("interrupted") == 1
+
+
+@pytest.mark.slow
+def test_the_commands_spread_a_campaign_and_an_arena(address, book):
+    book.script("wins", {"tank": route("tank")}, runs=2)
+    assert "List this registration" in book.cli("run", "wins", "--cluster", address).err
+    _campaign(book, ["wins"])
+    assert book.cli("run", "series", "--cluster", address, "--json").json["outcome"] == "hit"
+    arena = ("adequacy", "beacon:2", "beacon-flipped:2", "--measure", "--simulations", "20", "--json")
+    here, there = book.cli(*arena, "--ledger", book.folder / "here").json, book.cli(*arena, "--cluster", address).json
+    assert here["play_cost"] is not None
+    assert [here[key] == there[key] for key in ("verdict", "play_cost", "interval")] == [True] * 3

@@ -58,6 +58,8 @@ def _runs(story: Story) -> Iterator[Sequence[str]]:
                 figures = [*map(figure, (view.levels_completed, view.actions, view.score))]
                 figures += [dollars(round(view.usd * NANOUSD)).replace("$", "\\$"), figure(view.other_attempts)]
                 notes = [*withdrawn, *attempt.causes, *(f"Note: {caveat}." for caveat in view.caveats)]
+                if diagnosis := story.diagnoses.get(view.run):
+                    notes.append(f"Cause: {_quoted(diagnosis.details['cause'])}.")
             yield _quoted(attempt.label), _quoted(terms.target), f"**{attempt.shown}**", *figures, " ".join(notes)
 
 

@@ -22,6 +22,14 @@ from ledger.receipts import Entry
 
 MOST_RECEIPTS = 100_000
 """Of a log whose steps are explained."""
+_ARMS = {
+    "arm": "Arm",
+    "runs": "Runs",
+    "claims_impossible": "Claim impossible",
+    "bound_correct": "Correct bounds",
+    "bound_correct_after_feedback": "After feedback",
+    "proved": "Proofs in own model",
+}
 _SAID = {"T": "Explains", "F": "FALSE", "E": "ERR"}
 
 
@@ -82,6 +90,8 @@ def _before(record: Record, position: int) -> "takewhile[Entry[Any]]":
 
 def grid(record: Record | None, claim: ClaimReport) -> Grid | None:
     """Only for a claim that holds, since then the audit has made the same bytes again."""
+    if claim.verdict == Verdict.HOLDS and claim.kind == "study-result":
+        return Grid(tuple(_ARMS.values()), [[figure(arm[key]) for key in _ARMS] for arm in claim.details["arms"]])
     if not (record and claim.receipt and claim.verdict == Verdict.HOLDS and claim.kind in _GRIDS):
         return None
     field, make = _GRIDS[claim.kind]

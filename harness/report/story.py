@@ -136,6 +136,11 @@ class Story:
     def scored(self) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.view]
 
+    @functools.cached_property
+    def diagnoses(self) -> dict[str, ClaimReport]:
+        """The latest that holds, by run."""
+        return {claim.details["run"]: claim for claim in self.of_kind("diagnosis") if claim.verdict == Verdict.HOLDS}
+
     @property
     def scores_by_game(self) -> dict[str, dict[str, Score]]:
         """By game, then by run."""

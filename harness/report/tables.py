@@ -66,6 +66,14 @@ TABLES = (
         "Errors were injected into a model, to see which check catches each.",
         {"result": "Result"},
     ),
+    Table("Sealed studies", ("study", "exam", "study-result"), columns={"outcome": "Outcome"}),
+    Table(
+        "The agent's conduct",
+        ("mind", "clone", "diagnosis"),
+        "Where each run's actions came from, and why a miss missed.",
+        {"cause": "Cause"},
+    ),
+    Table("Priors", ("prior", "trial"), "What an agent may be told beforehand, and the evidence for it."),
     Table(
         "Play adequacy",
         ("adequacy",),

@@ -1,16 +1,20 @@
 import csv
 import json
+import subprocess
 
 import duckdb
+import httpx
 import pytest
 
 from harness import api
 from harness.audit.query import save_query
+from harness.gate.fixture import Stage
+from harness.gate.runner import fixtures
 from harness.report import markdown
 from harness.report.reporting import report
 from harness.report.turns import passages
 from ledger.errors import BadInput
-from tests.support import route
+from tests.support import PROOFBOOK, route
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -37,6 +41,18 @@ def test_a_forged_hit_is_shown_as_rejected(book):
     assert (ran.status, ran.json["verdict"]) == (1, "rejected")
     text, brief = ((book.project / name).read_text() for name in ("r.html", "r.md"))
     assert ("badge hit" in text, "**hit**" in brief, "<code>replay</code>" in text) == (False, False, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fixture", [f for f in fixtures() if not f.slow], ids=lambda fixture: fixture.name)
+def test_each_of_the_gates_fixtures_has_a_report(fixture, tmp_path):
+    fixture.build(stage := Stage(tmp_path))
+    written = report(stage.workspace.ledger, tmp_path / "r.html", options=stage.options)
+    text = (tmp_path / "r.html").read_text()
+    assert written.verdict == "holds"
+    for number, claim in enumerate(written.audit.claims):
+        if claim.kind in ("run", "registration", "campaign", "seal", "diagnosis", "study-result", "ruling"):
+            assert f'href="#claim-{number}"' in text, claim.id
 
 
 def test_nothing_is_shown_of_a_log_that_does_not_verify(book):
@@ -91,3 +107,19 @@ def test_a_query_that_is_saved_still_reaches_no_other_file(filled, tmp_path):
         with pytest.raises(BadInput, match=why):
             save_query(filled.workspace, sql, kept)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept.csv", "a\n1\n")]
+
+
+def test_the_live_command_serves_until_it_is_stopped(filled):
+    command = [PROOFBOOK, "report", "--live", "--json", "--ledger", filled.workspace.ledger]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            url = json.loads(server.stdout.readline())["url"]
+            assert url.startswith("http://127.0.0.1:")
+            assert filled.written.headline in httpx.get(url, trust_env=False, timeout=120).text
+            statuses = [
+                httpx.get(url + path, trust_env=False, timeout=120).status_code for path in ("block/0", "block/9")
+            ]
+            assert statuses == [200, 404]
+        finally:
+            server.terminate()
+    assert server.returncode == 0
