@@ -44,7 +44,8 @@ def _tables(story: Story) -> Iterator[str]:
         list(_runs(story)),
     )
     for table, claims in tables.sections(story.audit.claims):
-        yield _table(table.title, ("Verdict", "Claim"), [(c.verdict, _quoted(c.statement)) for c in claims])
+        rows = [(c.verdict, _quoted(tables.result_of(c)), _quoted(c.statement)) for c in claims]
+        yield _table(table.title, ("Audit", "Result", "Claim"), rows)
 
 
 def _runs(story: Story) -> Iterator[Sequence[str]]:

@@ -84,6 +84,7 @@ def render(story: Story, command: str, packed: Mapping[int, bytes], *, live: boo
             index={claim.id: number for number, claim in enumerate(audit.claims)},
             sections=tables.sections(audit.claims),
             grid_of=functools.partial(models.grid, record),
+            result_of=tables.result_of,
             chart=record and spend.chart(record),
             made=time.time_ns() // 1000,
             # No "<" is left, so no text from the evidence can end the element that holds it.

@@ -12,6 +12,7 @@ SUPPORTING = ("game", "model", "adequacy-part")
 """Kinds that are no result by themselves."""
 _SHOWN_ELSEWHERE = ("log", "play", "run", "registration", "withdrawal", "spend", "anchor", "expectation")
 _DEFAULT_COLUMNS = 4
+_RESULT_KEYS = ("result", "verdict", "outcome", "ruling")
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,16 @@ def sections(claims: Sequence[ClaimReport]) -> list[tuple[Table, list[ClaimRepor
             columns = {key: title for key, title in (table.columns or _simplest(rows)).items() if key in filled}
             found.append((Table(table.title, table.kinds, table.lead, columns), rows))
     return found
+
+
+def result_of(claim: ClaimReport) -> str:
+    """One word for what was found. A failure that is truthfully recorded holds, and must not look like a success."""
+    if claim.verdict != "holds":
+        return claim.verdict
+    if claim.details.get("code", "ok") != "ok" or False in (claim.details.get("replays"), claim.details.get("agrees")):
+        return "failed"
+    found = next((str(claim.details[key]) for key in _RESULT_KEYS if claim.details.get(key)), "holds")
+    return {"rejected": "failed", "unchecked": "undecided"}.get(found, found)
 
 
 def words(key: str) -> str:

@@ -13,6 +13,8 @@ from harness.gate.runner import fixtures
 from harness.report import markdown
 from harness.report.reporting import report
 from harness.report.turns import passages
+from harness.worldmodels.check import check
+from harness.worldmodels.folder import Model
 from ledger.errors import BadInput
 from tests.support import PROOFBOOK, route
 
@@ -53,6 +55,15 @@ def test_each_of_the_gates_fixtures_has_a_report(fixture, tmp_path):
     for number, claim in enumerate(written.audit.claims):
         if claim.kind in ("run", "registration", "campaign", "seal", "diagnosis", "study-result", "ruling"):
             assert f'href="#claim-{number}"' in text, claim.id
+
+
+def test_a_model_that_truthfully_fails_does_not_open_the_report_as_a_success(book):
+    book.play("wins", {"tank": route("tank")[:2]})
+    source = b'from harness.worldmodels.kit import rule\nGAME = "tank"\n@rule("No.")\ndef wrong(t):\n    return False\n'
+    assert check(book.workspace, Model.of({"model.py": source}, "wrong")).verdict == "rejected"
+    assert report(book.workspace.ledger, book.folder / "r.html").verdict == "holds"
+    found = (book.folder / "r.html").read_text().partition('<ul class="found">')[2].partition("</ul>")[0]
+    assert ("badge failed" in found, "badge holds" in found) == (True, False)
 
 
 def test_nothing_is_shown_of_a_log_that_does_not_verify(book):
