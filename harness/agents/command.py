@@ -15,6 +15,7 @@ from harness.llm.secrecy import looks_secret
 from harness.runs.agent import Materials, OutOfTime, Table
 from harness.runs.session import Session
 from harness.serving import jail
+from harness.serving.footprint import Footprint
 from harness.serving.process import Printed, supervised, supervisor_command
 from harness.serving.settings import Served
 from harness.text import suggestion
@@ -23,6 +24,7 @@ from ledger.errors import BadInput, CannotCheck
 _NEVER_PASSED = ("ARC_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY")
 _SCRIPTS = (".py", ".sh", ".js", ".mjs")
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+_Mebibytes = Annotated[int, Meta(ge=1, le=10**9)]
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Command(Served, frozen=True, kw_only=True):
     read: tuple[str, ...] = ()
     network: bool = False
     sandbox: bool = True
+    memory_mib: _Mebibytes = 16_384
+    disk_mib: _Mebibytes = 16_384
 
     @property
     def unconfined(self) -> bool:
@@ -66,14 +70,20 @@ class Command(Served, frozen=True, kw_only=True):
         with supervised(self._line(prepared, materials, folder), folder) as child:
             server = Server(table, child.listener, opaque=self.opaque, stands_for=layout.stands_for)
             printed = Printed(table.record, server.redact)
+            footprint = Footprint(child.pid, folder, memory_mib=self.memory_mib, disk_mib=self.disk_mib)
             with server.running():
                 child.start(
                     [prepared.program.path, *self.command[1:]], self._environment(prepared) | server.environment
                 )
-                status = child.follow(printed, lambda: server.spent() or time.monotonic() > deadline)
+                status = child.follow(
+                    printed,
+                    lambda: server.spent() or time.monotonic() > deadline or (self.sandbox and footprint.exceeded()),
+                )
         table.check_whole()
         with contextlib.suppress(OSError):
             jail.clear_copies({} if again else prepared.files, layout, folder)
+        if footprint.excess:
+            raise ChildProcessError(f"{self.command[0]} was stopped: {footprint.excess}.")
         if status is None and time.monotonic() > deadline:
             raise OutOfTime
         if status and not (server.desk.finished and server.desk.refusals):

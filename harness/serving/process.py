@@ -64,6 +64,7 @@ class Printed:
 class Supervised:
     def __init__(self, process: "subprocess.Popen[bytes]", control: socket.socket, output: int) -> None:
         self._process, self._control, self._output = process, control, output
+        self.pid = process.pid
         control.settimeout(_START_SECONDS)
         descriptors: list[int] = []
         with contextlib.suppress(OSError):
