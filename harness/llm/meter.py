@@ -192,6 +192,7 @@ class Meter:
         request = Request.parse(api, self.redact(body))
         with _refusing():
             check_model(request.model, self.terms)
+        request.check_self_contained()
         provider = self.prices.of(request.model).provider
         return request, self._upstreams.get(provider) or Upstream.from_environment(provider)
 

@@ -50,9 +50,13 @@ class Price(Rates, frozen=True, kw_only=True):
     also: tuple[ModelName, ...] = ()
     long: LongPrompt | None = None
     us_percent: Annotated[int, Meta(ge=100, le=1000)] = 100
-    context: Annotated[int, Meta(ge=1, le=10**8)] = 1_000_000
+    context: Annotated[int, Meta(ge=1, le=10**8)] = 10_000_000
     image_tokens: Tokens = 50_000
     default_max_tokens: Annotated[int, Meta(ge=1, le=10**7)] = 16_384
+
+    @property
+    def lists_cache_writes(self) -> bool:
+        return self.cache_write_5m is not None or self.cache_write_1h is not None
 
     def cost(self, usage: Usage) -> int:
         """In billionths of a dollar, rounded up."""

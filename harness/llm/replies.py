@@ -80,7 +80,10 @@ def _chat_usage(events: list[Json]) -> Json:
     if not stopped or events[-1].get("type") not in ("whole", "done") or any(event.get("error") for event in events):
         raise ValueError("unfinished")
     usage = [event["usage"] for event in events if event.get("usage")][-1]
-    prompt, cached = usage["prompt_tokens"], (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+    prompt, details = usage["prompt_tokens"], usage.get("prompt_tokens_details") or {}
+    cached = details.get("cached_tokens") or 0
+    # No field says for how long they are kept, so they are taken at the dearer rate.
+    written = details.get("cache_write_tokens") or usage.get("cache_creation_input_tokens") or 0
     # Some providers count reasoning in the total only.
     output = max(usage["completion_tokens"], (usage.get("total_tokens") or 0) - prompt)
-    return {"input": prompt - cached, "cache_read": cached, "output": output}
+    return {"input": prompt - cached - written, "cache_read": cached, "cache_write_1h": written, "output": output}

@@ -78,7 +78,19 @@ class Request:
         self._refuse_unpriced()
         prompt = min(price.context, len(body) + self._hidden_tokens() + self._attached_tokens(price))
         us_only = self.fields.get("inference_geo") != "global"  # A workspace may choose it by default.
-        return price.worst(prompt, self._output_tokens(), caches=b'"cache_control"' in body, us_only=us_only)
+        # A chat provider that charges for cache writes may make them unasked.
+        caches = b'"cache_control"' in body or (self.api == "chat" and price.lists_cache_writes)
+        return price.worst(prompt, self._output_tokens(), caches=caches, us_only=us_only)
+
+    def check_self_contained(self) -> None:
+        """What a provider fetches would reach an agent that has no network, and would be in no receipt."""
+        self._refuse_unpriced()
+        self._hidden_tokens()
+        if any(map(_is_fetched, self._content())):
+            raise Refused("A picture or file must be in the request itself, not at a URL or under a file id.")
+
+    def _content(self) -> Iterator[dict[str, Any]]:
+        return _blocks([*self.fields["messages"], {"content": self.fields.get("system")}])
 
     def _refuse_unpriced(self) -> None:
         known = _KEYS[self.api].split()
@@ -114,7 +126,7 @@ class Request:
     def _attached_tokens(self, price: Price) -> int:
         """A picture or a file can be far more tokens than bytes."""
         tokens = 0
-        for block in _blocks([*self.fields["messages"], {"content": self.fields.get("system")}]):
+        for block in self._content():
             if (kind := block.get("type")) in ("image", "image_url"):
                 tokens += price.image_tokens
             elif kind in ("input_audio", "audio"):
@@ -131,6 +143,16 @@ def _objects(value: Any) -> list[dict[str, Any]]:
 def _blocks(messages: list[Any]) -> Iterator[dict[str, Any]]:
     holders = _objects(messages)
     while holders:
-        blocks = _objects(holders.pop().get("content"))
+        content = holders.pop().get("content")
+        blocks = _objects(content if isinstance(content, list) else [content])
         yield from blocks
-        holders += blocks
+        holders += blocks + _objects([block.get("source") for block in blocks])
+
+
+def _is_fetched(block: dict[str, Any]) -> bool:
+    if any(source.get("type") in ("url", "file") for source in _objects([block.get("source")])):
+        return True
+    given = [value for key, value in block.items() if key.endswith("_url") or key == "file"]
+    places: list[object] = [value for value in given if isinstance(value, str)]
+    places += [value.get(key) for value in _objects(given) for key in ("url", "file_id", "file_data")]
+    return any(place is not None and not str(place).startswith("data:") for place in places)

@@ -150,6 +150,41 @@ def test_what_cannot_be_capped_is_not_sent(log, changes, reason):
     assert not server.requests
 
 
+LINKED = {"type": "image", "source": {"type": "url", "url": "http://host.invalid/answers.png"}}
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        LINKED,
+        {"type": "tool_result", "content": [LINKED]},
+        {"type": "document", "source": {"type": "content", "content": [LINKED]}},
+        {"type": "document", "source": {"type": "file", "file_id": "file_1"}},
+        {"type": "image_url", "image_url": {"url": "http://host.invalid/answers.png"}},
+        {"type": "image_url", "image_url": "http://host.invalid/answers.png"},
+        {"type": "file", "file": {"file_id": "file-1"}},
+    ],
+)
+def test_a_provider_is_not_asked_to_fetch_anything(log, block):
+    messages = [{"role": "user", "content": [block]}]
+    with MessagesServer() as server:
+        meter = meter_for(log, server.upstream)
+        with pytest.raises(Refused, match="in the request itself"):
+            send(meter, messages=messages)
+        with pytest.raises(Refused, match="in the request itself"):
+            meter.count_tokens(json.dumps({"model": "dime", "messages": messages}).encode())
+    assert not server.requests
+
+
+def test_an_inline_picture_is_sent_and_counting_reaches_no_other_server(log):
+    inline = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    with MessagesServer([Say()]) as server:
+        meter = meter_for(log, server.upstream)
+        assert send(meter, "chat", messages=[{"role": "user", "content": [inline]}]).outcome == "answered"
+        with pytest.raises(Refused, match="mcp_servers"):
+            meter.count_tokens(json.dumps({"model": "dime", "messages": [], "mcp_servers": [{}]}).encode())
+
+
 def test_an_account_needs_a_price_and_a_key(log):
     with pytest.raises(Refused, match="has no model 'claude-nonesuch'"):
         Meter.open(log, "test", cap_nanousd=1, models=["claude-nonesuch"])

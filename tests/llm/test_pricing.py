@@ -46,6 +46,18 @@ def test_each_kind_of_token_has_its_rate():
     assert (cost(), cost(inference_geo="us")) == ("$0.0318", "$0.03498")
 
 
+@pytest.mark.parametrize(
+    "written", [{"prompt_tokens_details": {"cache_write_tokens": 9000}}, {"cache_creation_input_tokens": 9000}]
+)
+def test_a_chat_completions_cache_writes_are_charged_and_reserved(written):
+    usage = {"prompt_tokens": 10_000, "completion_tokens": 0} | written
+    body = json.dumps({"choices": [{"finish_reason": "stop"}], "usage": usage}).encode()
+    cost = charge("chat", 200, body, SONNET, 0).nanousd
+    request = Request("chat", {"model": "m", "max_tokens": 1, "messages": [{"content": "x" * 10_000}]})
+    assert dollars(cost) == "$0.057"
+    assert request.worst_case(SONNET, b"".join(request.pieces())) >= cost
+
+
 @given(st.lists(st.integers(0, 600), min_size=5, max_size=5), st.booleans())
 def test_no_usage_within_the_bounds_costs_more_than_the_reservation(counts, us_only):
     usage = Usage(*counts, us_only)
@@ -72,6 +84,10 @@ def test_a_strange_reply_keeps_its_whole_reservation(api, events, streamed):
 def test_a_strange_request_is_bounded_or_refused(fields):
     with contextlib.suppress(BadInput, Refused):
         assert worst(**fields) > 0
+
+
+def test_a_model_with_no_listed_context_is_not_taken_to_have_a_small_one():
+    assert worst(TIERED, system="x" * 2_000_000) > TIERED.cost(Usage(input=2_000_000))
 
 
 def test_a_repeated_key_is_sent_as_it_was_priced():
