@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, Struct
@@ -105,6 +106,8 @@ class Service:
             raise CannotCheck(f"There is no key for {self.url}. Set ARC_API_KEY.")
         # The client keeps the cookies that tie a card to one of the service's machines.
         trusting = not is_loopback(self.url, "ARC_BASE_URL")
+        if urlsplit(self.url).password is not None:  # The address goes into receipts and messages.
+            raise BadInput("ARC_BASE_URL may hold no password. The service's key belongs in ARC_API_KEY.")
         self._client = httpx.Client(headers={"X-API-Key": key}, timeout=60, trust_env=trusting)
         self.mode, self._redact = mode, Redactor()
         self._gap, self._sent = _SECONDS_A_REQUEST * trusting, 0.0

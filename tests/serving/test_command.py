@@ -4,12 +4,14 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 import uuid
 from pathlib import Path
 
 import pytest
 
 from harness import api
+from harness.audit.kinds import launches
 from harness.games.library import BUNDLED
 from harness.llm.secrecy import Redactor, unsalted
 from harness.runs import views
@@ -143,6 +145,33 @@ time.sleep(600)
     assert (book.run("slow").stop_reason, printed(book, "slow")) == ("time_limit", "started\n")
     wait_for(lambda: not processes_with(marker), 10)
     book.holds()
+
+
+@pytest.mark.parametrize(
+    ("limit", "source"),
+    [
+        ({"memory_mib": 100}, "os.fork()\nos.fork()\nheld = b'x' * (40 << 20)"),
+        ({"disk_mib": 3}, "for name in 'abcd':\n    open(name, 'wb').write(os.urandom(1 << 20))"),
+    ],
+)
+def test_an_agent_that_takes_too_much_in_all_is_stopped(book, limit, source):
+    book.command("greedy", f"{WIN}{source}\ntime.sleep(600)", agent={"seconds": 90, **limit})
+    view = book.run("greedy")
+    assert (view.stop_reason, view.actions, f"agent.{next(iter(limit))}" in view.error) == ("agent_error", 7, True)
+
+
+def test_memory_that_processes_share_counts_once(book):
+    source = "held = b'x' * (60 << 20)\nos.fork()\nos.fork()\ntime.sleep(3)"
+    book.command("thrifty", source, agent={"memory_mib": 150})
+    assert book.run("thrifty").error is None
+
+
+def test_a_costly_campaign_file_is_read_under_the_audits_limits(book, monkeypatch):
+    book.script("one", {"tank": LEVEL_ONE})
+    book.register("all", 'kind = "campaign"\nregistrations = ["one"]\n[budget]\nusd = 1\n')
+    monkeypatch.setattr(launches, "parse_campaign", lambda *_: time.sleep(60))
+    (claim,) = [claim for claim in book.audit(seconds=2).claims if claim.kind == "campaign"]
+    assert (claim.verdict, claim.reason) == ("unchecked", "It took more than 2 seconds.")
 
 
 def test_a_rehearsal_finds_a_typo_and_uses_up_no_run(book):

@@ -5,7 +5,7 @@ import pytest
 from harness import api
 from harness.audit.query import query
 from harness.games.library import BUNDLED
-from ledger.errors import CannotCheck, Refused
+from ledger.errors import BadInput, CannotCheck, Refused
 from tests.support import rejections, route
 
 MOVES = ["RESET", *route("tank")[:7], "RESET", "RESET", *["ACTION1"] * 19, "RESET", "ACTION2"]
@@ -69,8 +69,18 @@ def test_a_resume_makes_the_moves_again_on_a_new_card(book, service):
     book.script("far", {"tank": MOVES, "glow": route("glow")[:3]}, hosted=True)
     with contextlib.suppress(KeyboardInterrupt):
         api.run(book.workspace, "far", progress=interrupt)
+    (stated,) = [claim.statement for claim in book.holds().claims if claim.kind == "scorecard"]
+    assert "has no hosted scorecard" in stated
     assert (api.run(book.workspace, "far", resume=True).outcome, cards(book)) == ("hit", 2)
     book.holds()
+
+
+def test_a_password_in_the_address_is_not_recorded(book, monkeypatch):
+    monkeypatch.setenv("ARC_BASE_URL", "http://me:hunter2@127.0.0.1:1")
+    monkeypatch.setenv("ARC_API_KEY", "a-dummy-key-123")
+    book.script("far", {"tank": MOVES}, hosted=True)
+    with pytest.raises(BadInput, match="no password"):
+        book.run("far")
 
 
 def test_a_game_that_only_the_service_has(book, service, tmp_path):
