@@ -138,7 +138,7 @@ def _log_notes(verified: Verified) -> str:
 
 
 def _selected(claims: list[Claim], only: Iterable[str]) -> list[Claim]:
-    """The claims with these names, all that they rest on, and those about the evidence as a whole."""
+    """The claims with these names or about those runs, all that they rest on, and those about the evidence as a whole."""
     if not only:
         return claims
     wanted = [claim for claim in claims if claim.general]
@@ -150,7 +150,8 @@ def _selected(claims: list[Claim], only: Iterable[str]) -> list[Claim]:
             raise BadInput(
                 f"{name} is no result, so checking it alone would show nothing. Name a registration or a run."
             )
-        wanted += named
+        runs = {claim.details["run"] for claim in named if claim.kind == "run" and claim.details}
+        wanted += [*named, *(claim for claim in claims if not runs.isdisjoint(claim.names))]
     by_id, chosen = {claim.id: claim for claim in claims}, set()
     while wanted:
         if (claim := wanted.pop()).id not in chosen:

@@ -53,6 +53,7 @@ def _build(stage: Stage) -> None:
 
 
 _ATTESTED = (
+    "registration.manifest",
     "start.sandboxed",
     "resume.sandboxed",
     "withdrawal.reason",
