@@ -217,3 +217,13 @@ def test_the_commands_spread_a_campaign_and_an_arena(address, book):
     here, there = book.cli(*arena, "--ledger", book.folder / "here").json, book.cli(*arena, "--cluster", address).json
     assert here["play_cost"] is not None
     assert [here[key] == there[key] for key in ("verdict", "play_cost", "interval")] == [True] * 3
+
+
+@pytest.mark.slow
+def test_the_commands_search_and_seal_on_a_node(address, book):
+    for words in (
+        ("search", "tank", "--level", 1),
+        ("seal", "tank", "--level", 1, "--counter", "spent", "--cap", "cap"),
+    ):
+        here, there = book.cli(*words, "--json").json, book.cli(*words, "--json", "--cluster", address).json
+        assert (here["route"], here["states"]) == (there["route"], there["states"])

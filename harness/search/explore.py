@@ -1,6 +1,7 @@
 """Explores a level at rising caps until one wins, the graph closes, or a limit is met."""
 
 import contextlib
+import functools
 import random
 import time
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from harness.executor import cores
+from harness.executor import cores, offloaded, on_cluster
 from harness.games.moves import Move
 from harness.progress import Progress, silent
 from harness.search import spot
@@ -60,6 +61,8 @@ class Exploration:
 
 def explore(problem: Problem, effort: Effort, *, past_wins: bool = False) -> Exploration:
     """Try each method in turn. A doubt about the budget is left to the caller."""
+    if on_cluster():
+        return offloaded(functools.partial(explore, problem, replace(effort, progress=silent), past_wins=past_wins))
     doubts: list[str] = []
     while True:
         try:

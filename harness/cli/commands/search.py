@@ -55,7 +55,7 @@ def _effort(workspace: Workspace, max_states: int | None, workers: int | None) -
     return Effort(checkpoints=workspace.local("searches", "any").parent, progress=progress, **given)
 
 
-@command("search", games=True)
+@command("search", games=True, cluster=True)
 @_shared
 def search(
     workspace: Workspace,
@@ -82,7 +82,7 @@ def search(
     return Output(found, [str(found)])
 
 
-@command("seal", games=True)
+@command("seal", games=True, cluster=True)
 @_shared
 @click.option("--counter", metavar="PATH", default="", help="The attribute that holds what has been spent.")
 @click.option("--cap", metavar="PATH", default="", help="The attribute, or the level data (`data.KEY`), that caps it.")
