@@ -14,6 +14,7 @@ from ledger.errors import BadInput, Check
 from ledger.receipts import BlobName, Count, Digest, Receipt
 
 SEALED_ID = r"\As[0-9a-f]{12}\Z"
+MOST_GRAPH_BLOBS = 500
 SealedId = Annotated[str, Meta(pattern=SEALED_ID)]
 Salt = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 Engine = Annotated[str, Meta(pattern=r"\A[0-9A-Za-z.+/-]{1,64}\Z")]
@@ -75,7 +76,7 @@ class Setting(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     def __str__(self) -> str:
         if self.jump:
-            entry = "loaded directly on a new play"
+            entry = f"loaded directly {f'after {len(self.route)} moves of' if self.route else 'on'} a new play"
         else:
             entry = f"entered by a route of {len(self.route)} moves" if self.route else "at the start of a new play"
         edits = f", edited ({'; '.join(map(str, self.edits))})" if self.edits else ""
@@ -110,7 +111,7 @@ class Seal(Receipt, tag="seal/1", kw_only=True):
     secret: bool
     recipe: BlobName
     answer: BlobName
-    graphs: Annotated[tuple[BlobName, ...], Meta(min_length=1, max_length=500)]
+    graphs: Annotated[tuple[BlobName, ...], Meta(min_length=1, max_length=MOST_GRAPH_BLOBS)]
     states: Count
     engine: Engine
 

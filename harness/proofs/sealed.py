@@ -11,13 +11,13 @@ from harness.games.sealed import Reveal
 from harness.progress import Progress, silent
 from harness.proofs import certificate, emit
 from harness.proofs.certificate import Certificate, Certified, Seal
-from harness.proofs.graph import UNKNOWN, Graph, Position, Price
+from harness.proofs.graph import LOSS, UNKNOWN, Graph, Position, Price
 from harness.proofs.lean import Version
 from harness.proofs.limits import Limits
 from harness.proofs.receipts import CERTIFICATE_TRUSTS, CertificateReceipt, Proof
 from harness.proofs.recheck import check_toolchain
 from harness.runs.workspace import Workspace
-from harness.search.sealed import Sealed, load_sealed
+from harness.search.sealed import Sealed, Table, load_sealed
 from harness.text import counted
 from ledger.errors import CannotCheck, Refused
 
@@ -49,7 +49,7 @@ def certify(
     with workspace.writer(create=False) as log:
         sealed = load_sealed(log, name)
         secret = sealed.receipt.secret and all(entry.receipt.sealed != sealed.id for entry in log.entries(Reveal))
-        graph, seal = claim_of(sealed)
+        graph, seal = theorem_of(sealed)
         certified = certificate.certify(graph, seal, progress=progress)
         position = log.append(receipt_of(sealed, certified)).position
     if source:
@@ -77,7 +77,32 @@ def certify(
 
 def claim_of(sealed: Sealed) -> tuple[Graph, Seal | None]:
     """The statement comes from the seal alone."""
+    return _claim_about(sealed, sealed.table())
+
+
+def theorem_of(sealed: Sealed) -> tuple[Graph, Seal | None]:
+    """As `claim_of`, unless the route needs the higher cap to reach its opening, which may then be an easy one.
+
+    That opening is left out, and the route is followed whole. Each of its RESETs gets a column with that one edge.
+    """
     table = sealed.table()
+    graph, seal = _claim_about(sealed, table)
+    if not seal or not table.steered:
+        return graph, seal
+    resets: dict[tuple[int, int, Price], int] = {}
+    route = tuple(
+        resets.setdefault((source, target, Price(*price)), graph.actions + len(resets)) if column is None else column
+        for source, column, target, price in sealed.steps(table.classes)
+    )
+    successors = np.pad(graph.successors, ((0, len(resets)), (0, 0)), constant_values=LOSS)
+    labels, prices = np.pad(graph.labels, ((0, len(resets)), (0, 0))), list(graph.prices)
+    for (source, target, price), column in resets.items():
+        successors[column, source], labels[column, source] = target, len(prices)
+        prices.append(price)
+    return Graph(successors, labels, prices, graph.openings[:-1]), Seal(seal.cap, 0, route)
+
+
+def _claim_about(sealed: Sealed, table: Table) -> tuple[Graph, Seal | None]:
     prices, labels = [Price(*price) for price in table.prices], table.labels
     # An unexplored move must not pass for one that the budget forbids. Where each cap has a graph of its own, though,
     # the prices are only there to keep a play out of the graphs of higher caps.
@@ -118,7 +143,7 @@ def theorem_digest(sealed: Sealed, about: Certificate) -> str:
 def recheck(recorded: CertificateReceipt, sealed: Sealed, limits: Limits, scratch: Path) -> str:
     # 1. The kernel proves the seal's own claim, of a table that reads back as the seal's graph,
     try:
-        graph, seal = claim_of(sealed)
+        graph, seal = theorem_of(sealed)
         certified = certificate.certify(graph, seal, limits, scratch=scratch)
     except Refused as refusal:
         Proof.CERTIFICATE.fail(f"The theorem is false of the sealed graph. {refusal}")

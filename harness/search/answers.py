@@ -128,7 +128,10 @@ def caps_to_store(least: int) -> range:
 
 def seal_statement(recipe: Recipe, answer: Answer) -> str:
     setting = recipe.setting
-    budget = f"cap on {answer.counter}" if setting.cap_path else "limit on actions"
+    budget = (
+        f"cap on {answer.counter}" if answer.costs == "counter" else "cap" if setting.cap_path else "limit on actions"
+    )
+    budget += f" (set in {setting.cap_path}{', from 1 up' * (answer.costs == 'fixed')})" * bool(setting.cap_path)
     result = f"the least {budget} that wins is {answer.least}" if answer.route else f"no {budget} lets a play win"
     openings = "RESET or an earlier level" if answer.every_arrival and setting.level > 1 else "RESET"
     return f"In {recipe.base.id} {answer.scope}: {result}, from every opening that {openings} can leave."

@@ -61,6 +61,9 @@ def check_answer(game: Game, answer: Answer, graphs: Sequence[Graph], states: in
     edges = sum(len(graph.rows) for graph in graphs)
     means = "by replay" if all(part.method == "replay" for part in answer.parts) else "with snapshots"
     route = " So was the route." if answer.route else ""
+    faults = sum(int((graph.targets == FAULT).sum()) for graph in graphs)
+    if faults:
+        route += f" The game raises an error on {counted(faults, 'edge')}, and plays through those are not covered."
     return (
         f"Each of {counted(edges, 'edge')} was checked against the engine {means}. "
         f"{replayed:,} were also replayed from the start on the plain engine, with drawing on.{route}"
@@ -79,6 +82,13 @@ def check_bound(graph: Graph, answer: Answer) -> None:
     within = "at all" if answer.cleared is None else f"within {cap}"
     if (allowed & (targets == WIN)).any():
         Found.BOUND.fail(f"It says that nothing wins {within}, but its own graph has such a win.")
+    if answer.costs == "actions" and not answer.route:  # A retirement rests on this being all that was searched.
+        if (targets == WIN).any():
+            Found.BOUND.fail("It says that it found no win, but its own graph has one.")
+        if (used == UNREACHED).any():
+            Found.BOUND.fail(
+                f"It expands states beyond {cap} actions before all nearer ones, so it is not breadth-first."
+            )
     can_move = {"actions": least < cap, "fixed": least <= cap}.get(answer.costs, least < UNREACHED)
     if (open_states := np.flatnonzero(can_move & (graph.degrees == 0))).size:
         Found.BOUND.fail(f"It says that nothing wins {within}, but state {open_states[0]} was never expanded.")
@@ -167,6 +177,8 @@ def _check_scope(sealed: Sealed) -> None:
     fitting = ("counter", "fixed") if setting.cap_path and answer.counter else () if setting.cap_path else ("limit",)
     if answer.costs not in fitting or not answer.resets or bool(answer.route) == (answer.cleared is None):
         Found.SCOPE.fail("Its graphs leave out RESET, count another budget, or decide nothing.")
+    if answer.costs == "fixed" and not answer.route:
+        Found.SCOPE.fail("Its graphs are each for one cap, so they cannot show that no cap wins.")
     if setting.cap != answer.cleared:
         Found.SCOPE.fail(f"Its game has the cap {setting.cap}, and its answer is for {answer.cleared}.")
     entries = dict.fromkeys((part.setting.route, part.setting.jump) for part in answer.parts)

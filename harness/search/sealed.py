@@ -2,7 +2,7 @@
 
 import functools
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import accumulate
@@ -18,7 +18,7 @@ from harness.search.answers import Answer, Found, read_answer, seal_claim_id
 from harness.search.graph import UNREACHED, Column, Graph
 from harness.search.reach import reach_within
 from harness.search.recipes import helps_for
-from harness.search.storing import read_graphs
+from harness.search.storing import padding, read_graphs
 from harness.search.terms import MOVE, Price
 from harness.text import suggestion
 from ledger.errors import BadInput, CannotCheck
@@ -44,6 +44,8 @@ class Table:
     """Each column's set of moves."""
     route: tuple[int, list[int]] | None
     """An index into `openings`, and the columns from there."""
+    steered: bool
+    """The route's opening is the last, and only a play above the sealed cap can leave it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,11 @@ class Sealed:
         answer = read_answer(text)
         if salt != recipe.salt.encode():
             Found.FORMAT.fail("Its answer does not begin with its recipe's salt.")
-        return Sealed(receipt, recipe, answer, read_graphs(answer, receipt.graphs, blob))
+        filler = [each.data for each in padding(answer, recipe.salt)] if receipt.secret else []
+        count = max(0, len(receipt.graphs) - len(filler))
+        if list(map(blob, receipt.graphs[count:])) != filler:
+            Found.FORMAT.fail("Its graphs are not padded as those of a secret seal are.")
+        return Sealed(receipt, recipe, answer, read_graphs(answer, receipt.graphs[:count], blob))
 
     @property
     def id(self) -> str:
@@ -122,10 +128,10 @@ class Sealed:
                 successors[column, states] = np.where(ends >= 0, ends + offset, ends)
                 labels[column, states] = renamed[costs[edges]]
             openings += [(state + offset, used) for state, used in self._openings(graph)]
+        within_cap = len(openings)
         route = self._route(classes, openings) if self.route else None
-        return Table(
-            successors, labels, prices, openings, [terms.move_at(terms.lowest(c)) for c in classes], classes, route
-        )
+        firsts = [terms.move_at(terms.lowest(members)) for members in classes]
+        return Table(successors, labels, prices, openings, firsts, classes, route, len(openings) > within_cap)
 
     def _openings(self, graph: Graph) -> list[tuple[int, int]]:
         """Those that play within the sealed cap can leave."""
@@ -138,21 +144,29 @@ class Sealed:
                 found[int(graph.targets[edge]), terms.pay(price, used)] = None
         return list(found)
 
-    def _route(self, classes: list[int], openings: list[tuple[int, int]]) -> tuple[int, list[int]]:
-        graph = self.graphs[0]
-        position = opening = 0, graph.used
-        moves, columns = deque(self.route), []
+    def steps(self, classes: list[int]) -> Iterator[tuple[int, int | None, int, Price]]:
+        """The route's edges in the first graph: source, column (None if it ends with RESET), target and price."""
+        graph, state, moves = self.graphs[0], 0, deque(self.route)
         while moves:
             bit = terms.bit_of(moves.popleft())
-            kind, target, price = follow(graph, position[0], bit)
+            kind, target, price = follow(graph, state, bit)
             if target == terms.LOSS and moves:
                 moves.popleft()
-                kind, target, price = follow(graph, position[0], bit, terms.LOSE_AND_RESTART)
-            position = target, terms.pay(price, position[1])
-            if kind == MOVE:
-                columns.append(next(column for column, members in enumerate(classes) if members >> bit & 1))
+                kind, target, price = follow(graph, state, bit, terms.LOSE_AND_RESTART)
+            columns = (column for column, members in enumerate(classes) if members >> bit & 1)
+            yield state, next(columns) if kind == MOVE else None, target, price
+            state = target
+
+    def _route(self, classes: list[int], openings: list[tuple[int, int]]) -> tuple[int, list[int]]:
+        used = self.graphs[0].used
+        opening = 0, used
+        columns: list[int] = []
+        for _, column, target, price in self.steps(classes):
+            used = terms.pay(price, used)
+            if column is None:
+                opening, columns = (target, used), []
             else:
-                opening, columns = position, []
+                columns.append(column)
         if opening not in openings:
             openings.append(opening)
         return openings.index(opening), columns

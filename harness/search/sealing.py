@@ -17,7 +17,7 @@ from harness.search.explore import Effort, Exploration, explore
 from harness.search.recipes import budget_of
 from harness.search.sealed import Sealed, find_seal, load_sealed
 from harness.search.searching import action_set, ask_plain, confirm, notes_on, setting_of
-from harness.search.storing import store
+from harness.search.storing import padding, store
 from harness.search.workers import Doubted, Problem
 from harness.text import counted, suggestion
 from ledger.errors import BadInput, CannotCheck, Refused
@@ -108,7 +108,7 @@ def seal(
         secret=secret,
         recipe=Blob(recipe.encode()),
         answer=Blob(salted_answer(salt, answer)),
-        graphs=graphs,
+        graphs=graphs + (padding(answer, salt) if secret else ()),
         states=sum(part.graph.states for part in found),
         engine=answers.engine(),
     )

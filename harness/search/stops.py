@@ -137,7 +137,8 @@ class Stops:
         if not search.rule:
             return
         governed = self._open(search.rule)
-        threshold, decided = governed.entry.receipt.threshold, bool(answer.route) or answer.cleared is None
+        threshold = governed.entry.receipt.threshold
+        decided = bool(answer.route) or (answer.cleared is None and answer.resets)
         if (game, Question(setting, answer.moves)) != (governed.game, governed.question):
             Stop.TERMS.fail("It searched another game, entry or action set than its stop rule names.")
         if not decided and not (search.states > threshold and governed.limit(governed.cycles) > threshold):

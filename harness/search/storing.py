@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from hashlib import sha256
 
+from harness.games.sealed import MOST_GRAPH_BLOBS
 from harness.search.answers import Answer, Found, Part
 from harness.search.explore import Exploration
 from harness.search.graph import Graph, pieces
@@ -18,6 +19,12 @@ def store(found: Sequence[Exploration], salt: str = "") -> tuple[tuple[Part, ...
         blobs += (cut := list(map(Blob, pieces(data, _PIECE_BYTES))))
         parts.append(Part(problem.setting, problem.method, len(cut), sha256(data).hexdigest()))
     return tuple(parts), tuple(blobs)
+
+
+def padding(answer: Answer, salt: str) -> tuple[Blob, ...]:
+    """With a graph for each cap, the number of a secret seal's blobs would give its answer away. These follow them."""
+    first = sum(part.pieces for part in answer.parts)
+    return tuple(Blob(f"{salt}\n{n}".encode()) for n in range(first, MOST_GRAPH_BLOBS) if answer.costs == "fixed")
 
 
 def read_graphs(answer: Answer, names: Sequence[str], read: Callable[[str], bytes]) -> list[Graph]:

@@ -9,6 +9,7 @@ from harness.proofs.graph import UNKNOWN
 from harness.proofs.sealed import claim_of
 from harness.search.sealed import Sealed, load_sealed
 from ledger.errors import Refused
+from tests.search.traps import source
 from tests.support import ROOT, proofbook
 
 GAMES = ("--games", ROOT / "fixtures" / "games")
@@ -58,12 +59,22 @@ def test_a_level_with_no_win_gets_a_closure_certificate(book):
 
 
 def test_a_counter_that_is_part_of_the_state_is_certified(book):
-    source = (GAMES[1] / "fuel" / "v1" / "fuel.py").read_text()
-    book.add_game("fuel", source.replace("self.spent -= 9", "self.spent = self.spent // 2 - 7"))
+    fuel = (GAMES[1] / "fuel" / "v1" / "fuel.py").read_text()
+    book.add_game("fuel", fuel.replace("self.spent -= 9", "self.spent = self.spent // 2 - 7"))
     result = certified(book, "fuel", "--level", 1, *BUDGET, "--games", book.workspace.games)
     with book.workspace.reader() as log:
         assert load_sealed(log, result["id"]).answer.costs == "fixed"
     assert result["cap"] == 3
+
+
+def test_a_route_that_needs_the_whole_cap_to_reach_an_easy_opening_is_certified(book):
+    step = "self.n += 1\nif self.open:\n    self.next_level()\nself.n = min(self.n, 3)"
+    book.add_game("trap", source(step, setup="self.open, self.n = self.n == 3, 0", more="n = 0"))
+    games = ("--games", book.workspace.games)
+    result = certified(book, "trap", "--level", 1, "--actions", "1", *games)
+    assert result["cap"] == 2
+    assert result["proved"][1].startswith("The route's 5 moves")
+    assert audited_elsewhere(book, *games)[0] == "holds"
 
 
 def test_a_secret_answer_stays_secret_until_it_is_revealed(book):

@@ -1,6 +1,7 @@
 import json
 import zipfile
 from hashlib import sha256
+from types import SimpleNamespace
 
 import pytest
 import zstandard
@@ -8,16 +9,19 @@ import zstandard
 from harness import api
 from harness.games.library import Library
 from harness.games.player import Player
-from harness.games.sealed import Edit, Setting
+from harness.games.sealed import Edit, Recipe, Setting
 from harness.search.actions import parse_actions
-from harness.search.check import wins
-from harness.search.explore import Effort
+from harness.search.answers import Answer
+from harness.search.check import check_bound, check_seal, wins
+from harness.search.explore import Effort, explore
 from harness.search.frames import unfold
 from harness.search.graph import Graph
-from harness.search.sealing import load_sealed, reveal, seal, suggest
+from harness.search.sealing import Sealed, load_sealed, reveal, seal, suggest
 from harness.search.searching import search
+from harness.search.storing import store
 from harness.search.terms import CLICKS, EVERY_MOVE, LOSS, WIN, allows, pay, set_of
-from ledger.errors import BadInput, CannotCheck, Refused
+from harness.search.workers import Problem
+from ledger.errors import BadInput, CannotCheck, Refused, Rejected
 from tests.search.traps import source
 from tests.support import ROOT, route
 
@@ -99,6 +103,74 @@ def test_without_dominance_each_cap_is_searched_by_itself(book, step, least):
     assert (level.min_cap, level.answer.costs) == (least, "fixed")
     assert (follow(level.table(), least), follow(level.table(), least - 1)) == (WIN, LOSS)
     assert book.audit(games=book.workspace.games).verdict == "holds"
+
+
+def test_a_reset_that_asks_whether_the_budget_ran_out_is_followed(book):
+    step = """
+        self.spent += 1
+        if self.spent > self.cap:
+            return self.lose()
+        self.n += 1
+        if self.n == (2 if self.mercy else 5):
+            self.next_level()
+    """
+    setup = """
+        self.cap = level.get_data('cap')
+        self.mercy = self.n > 0 and self.spent > self.cap
+        self.spent = self.n = 0
+    """
+    book.add_game("trap", source(step, setup=setup, more="n = 0"))
+    assert sealed(book, "trap", counter="spent", cap="cap", actions="1")[0].min_cap == 2
+
+
+def counting_game(book, least):
+    """It uses its counter as a number, so each cap is searched by itself. Its own cap is 9."""
+    step = f"""
+        self.spent += 1
+        if self.spent > self.cap:
+            self.lose()
+        elif self.spent == {least}:
+            self.next_level()
+    """
+    book.add_game("trap", source(step, setup="self.spent, self.cap = 0, level.get_data('cap')"))
+    return Library(book.workspace.games).find("trap")
+
+
+def test_graphs_of_single_caps_cannot_show_that_no_cap_wins(book):
+    trap, setting = counting_game(book, 10), Setting(level=1, cap_path="data.cap")
+    found = [explore(Problem(trap, setting.capped(cap), 2, "fixed", True, "spent"), Effort()) for cap in (None, -1)]
+    answer = answer_of(found, costs="fixed", resets=True, counter="spent", cleared=None)
+    receipt = SimpleNamespace(states=sum(part.graph.states for part in found))
+    forged = Sealed(
+        receipt, Recipe(salt="0" * 32, base=trap.identity, setting=setting), answer, [p.graph for p in found]
+    )
+    with pytest.raises(Rejected, match="cannot show that no cap wins"):
+        check_seal(trap, forged, thorough=False)
+
+
+def answer_of(found, **fields):
+    return Answer(moves="2", parts=store(found)[0], every_arrival=False, route=(), **fields)
+
+
+@pytest.mark.parametrize(("states", "reason"), [(100, "its own graph has one"), (3, "not breadth-first")])
+def test_an_undecided_search_hides_nothing_beyond_its_bound(book, states, reason):
+    found = explore(Problem(counting_game(book, 5), Setting(level=1), 2), Effort(states))
+    with pytest.raises(Rejected, match=reason):
+        check_bound(found.graph, answer_of([found], costs="actions", resets=False, counter="", cleared=0))
+
+
+def test_a_secret_seal_does_not_show_how_many_caps_it_tried(book):
+    counting_game(book, 3)
+    level, _ = sealed(book, "trap", counter="spent", cap="cap", actions="1", secret=True)
+    assert (level.min_cap, len(level.graphs), len(set(level.receipt.graphs))) == (3, 3, 500)
+    assert book.cli("reveal", level.id).status == 0
+    report = book.audit(games=book.workspace.games)
+    assert report.verdict == "holds"
+    assert any("the least cap (set in data.cap, from 1 up) that wins is 3" in it.statement for it in report.claims)
+
+
+def test_moves_before_a_direct_load_are_stated():
+    assert "loaded directly after 2 moves" in str(Setting(level=2, jump=True, route=("ACTION1", "ACTION2")))
 
 
 def test_an_edit_makes_a_variant(book):

@@ -7,12 +7,13 @@ import pytest
 
 from harness.games.player import Player
 from harness.games.sealed import Setting
+from harness.search import spot
 from harness.search.explore import Effort, explore
 from harness.search.searching import solve
 from harness.search.spot import Unrepeatable
 from harness.search.terms import CLICKS, WIN, bit_of, set_of
 from harness.search.workers import Problem
-from tests.search.traps import LOCKS, UNCOPYABLE, game, source
+from tests.search.traps import FAR, FAR_AND_UNCOPYABLE, LOCKS, UNCOPYABLE, game, source
 
 TWO = set_of(["ACTION1", "ACTION2"])
 QUICK = Effort(states=500, workers=1)
@@ -44,6 +45,16 @@ def test_state_that_cannot_be_copied_falls_back_to_replay(name):
     found = solve(problem(UNCOPYABLE[name]), QUICK)
     assert (found.cap, found.problem.method) == (4, "replay")
     assert found.doubts
+
+
+@pytest.mark.parametrize("name", FAR | FAR_AND_UNCOPYABLE)
+def test_odd_state_is_noticed_without_the_sampled_checks(name, monkeypatch):
+    monkeypatch.setattr(spot, "before_trusting", lambda _: None)
+    monkeypatch.setattr(spot, "check_edge", lambda *_: True)
+    found = solve(problem((FAR | FAR_AND_UNCOPYABLE)[name]), Effort(states=500, replay_states=1, workers=1))
+    assert (found.closed, found.cap, found.problem.method) == (
+        (False, 6, "fast") if name in FAR else (False, None, "replay")
+    )
 
 
 def test_replay_never_says_that_nothing_wins():
@@ -110,6 +121,18 @@ def test_clicks_are_merged_only_if_they_do_the_same(test):
     slow = explore(problem(text, sum(1 << bit for bit in few), method="snapshots"), QUICK).graph
     ours, theirs = ([graph.sets[n] for n in graph.rows[graph.targets == WIN, 1]] for graph in (fast, slow))
     assert ours == theirs != []
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "match self.action:\n    case ActionInput(data={'x': 41, 'y': 17}):\n        self.next_level()",
+        "if self.action == ActionInput(id=GameAction.ACTION6, data={'x': 41, 'y': 17}):\n    self.next_level()",
+        "if '41' in (text := str(self.action)) and text.endswith('17} reasoning=None'):\n    self.next_level()",
+    ],
+)
+def test_a_click_is_seen_however_the_action_is_read(step):
+    assert solve(problem(source(step), CLICKS), QUICK).route == ["ACTION6 41 17"]
 
 
 @pytest.mark.parametrize(

@@ -148,6 +148,35 @@ LOCKS = {
     ),
 }
 
+
+def far(read, write, *, more="", **parts):
+    """Three moves lead to a room where ACTION1 counts in `read`. The fourth count wins, after 6 moves in all."""
+    step = f"""
+        self.p += self.p < 3 and a == (2, 2, 1)[self.p]
+        if self.p == 3 and a == 1:
+            if (n := {read} + 1) == 4:
+                return self.next_level()
+            {write}
+    """
+    return source(step, more=f"p = 0\n{more}", **parts)
+
+
+FAR = {
+    "private module variable": far("__G[0]", "__G[0] = n", top="_Trap__G = [0]"),
+    "metaclass": far("B.n", "type(B).n = n", top="class M(type):\n    n = 0\nclass B(metaclass=M): pass"),
+}
+FAR_AND_UNCOPYABLE = {
+    "library by another name": far("getattr(M, 'n', 0)", "M.n = n", top="M = np"),
+    "the engine's enum": far("getattr(self.action.id, 'n', 0)", "self.action.id.n = n"),
+    "the engine's method": far("getattr(Sprite.clone, 'n', 0)", "setattr(Sprite.clone, 'n', n)"),
+    "ordered dict": far("self.o.n", "self.o.n = n", setup="self.o = collections.OrderedDict(); self.o.n = 0"),
+    "counter": far("getattr(self.o, 'n', 0)", "self.o.n = n", setup="self.o = collections.Counter()"),
+    "generator": far("self.o.n", "self.o.n = n", top="import random", setup="self.o = random.Random(1); self.o.n = 0"),
+    "spawned": far(
+        "self.g.bit_generator.seed_seq.n_children_spawned", "self.g.spawn(1)", setup="self.g = np.random.default_rng(1)"
+    ),
+}
+
 UNCOPYABLE = {
     "generator": lock("next(self.g)", "self.g = (n for _ in 'x')", setup="self.g = (0 for _ in 'x')"),
     "addresses": lock("self.d[id(self.a)]", "self.d = {id(self.a): n}", setup="self.d = {id(self.a): 0}"),

@@ -53,7 +53,7 @@ class StopRules(Examiner):
             position, _, rule = governed.entry
             scope = f"{rule.game} {governed.question.setting}, with {governed.question.actions}"
             said = f"{rule.name} stops the search of {scope}, past {rule.threshold:,} states."
-            finding = holds("No search of that level had gone so far.")
+            finding = holds("No recorded search of that level had gone so far.")
             yield Claim("stop-rule", f"stop-rule:{position}", said, position, finding=finding, names=(rule.name,))
             if governed.retired and governed.result:
                 yield self._retirement(governed, governed.result)

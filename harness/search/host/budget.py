@@ -50,7 +50,8 @@ _OPERATORS = [
     "rshift",
 ]
 _OTHERS = ["lt", "le", "gt", "ge", "eq", "ne", "bool", "hash", "index", "int", "float", "neg", "pos", "abs", "round"]
-for _name in (*_OPERATORS, *(f"r{name}" for name in _OPERATORS), *_OTHERS, "str", "format", "array", "array_ufunc"):
+_CONVERSIONS = ["str", "repr", "format", "array", "array_ufunc"]
+for _name in (*_OPERATORS, *(f"r{name}" for name in _OPERATORS), *_OTHERS, *_CONVERSIONS):
     setattr(_Opaque, f"__{_name}__", _Opaque.refuse)
 
 

@@ -17,6 +17,7 @@ from harness.search.host import budget, clicks, objects, shortcuts
 from harness.search.host.budget import CAP, COUNTER, Checks
 from harness.search.host.clicks import Pointer
 from harness.search.host.heap import Changes, Heap, changes_of, snapshot_of
+from harness.search.host.libraries import Libraries
 from harness.search.host.objects import Bag
 from harness.search.host.replayer import alike_moves
 from harness.search.host.restarts import Restarts
@@ -73,6 +74,7 @@ class Machine:
         roots = [game, self.arena.module, *stage.generators(), CAP, *engine_roots()]
         self._heap = heap = Heap(roots, self.arena.module, game.current_level, facts)
         self._restarts = Restarts(heap, facts.globals_used, {(heap.numbers[id(game)], name) for name in self._idle})
+        self.libraries = Libraries(heap.anchors, facts.words)
         self.opening, self.layout = snapshot_of({}), terms.key_of(snapshot_of(heap.base)).hex()
         self._opening_grids: dict[bytes, bytes] = {}
         gc.freeze()
@@ -219,13 +221,15 @@ class Machine:
         def tidy() -> Callable[[Changes], tuple[bytes, int]]:
             if outcome_of(self._game, self.arena.score) != ALIVE or Bag.was_read:
                 raise Doubt("its RESET ends the level, or reads the order of a set")
+            if Checks.made or Checks.refused:
+                raise BudgetDoubt("its RESET looks at how much was spent")
             used = self._take_counter() if self._priced else 0
             self._tidy()
             return lambda opening: (snapshot_of(opening), used)
 
         if not (answer := self._restarts.known(changes)):
             self._heap.restore(changes)
-            Checks.failing, Bag.was_read = -1, False
+            Checks.made, Checks.failing, Bag.was_read = [], -1, False
             if self._priced:
                 setattr(*locate(self._game, self._stage.counter), COUNTER)
             answer = self._restarts.find(reset, tidy)

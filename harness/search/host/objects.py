@@ -88,6 +88,16 @@ def _pairs(mapping: Any) -> list[Any]:
     return list(itertools.chain.from_iterable(mapping.items()))
 
 
+def _refuse_attributes(thing: Any, *own: str) -> None:
+    if getattr(thing, "__dict__", {}).keys() - {*own}:
+        raise Doubt(f"it keeps an attribute on a {type(thing).__qualname__}")
+
+
+def _read_library_dict(mapping: Any) -> list[Any]:
+    _refuse_attributes(mapping)
+    return _pairs(mapping)
+
+
 def _write_pairs(mapping: Any, items: list[Any]) -> None:
     mapping.clear()
     for key, value in zip(items[::2], items[1::2], strict=True):
@@ -156,7 +166,10 @@ def _read_function(function: Any) -> list[Any]:
 
 
 def _read_generator(generator: Any) -> list[Any]:
+    _refuse_attributes(generator, "gauss_next")
     if isinstance(generator, np.random.Generator):
+        if getattr(generator.bit_generator.seed_seq, "n_children_spawned", 0):
+            raise Doubt("it spawns generators")
         return [type(generator.bit_generator).__name__, pickle.dumps(generator.bit_generator.state)]
     return ["", pickle.dumps(generator.get_state() if hasattr(generator, "get_state") else generator.getstate())]
 
@@ -190,8 +203,8 @@ FUNCTION = Kind("function", _read_function, lambda *_: None, _empty)
 _KINDS: dict[type, Kind] = {
     list: LIST,
     dict: DICT,
-    collections.OrderedDict: DICT,
-    collections.Counter: DICT,
+    collections.OrderedDict: DICT._replace(read=_read_library_dict),
+    collections.Counter: DICT._replace(read=_read_library_dict),
     collections.defaultdict: Kind("dict", lambda d: [d.default_factory, *_pairs(d)], _write_default_pairs, _empty),
     collections.deque: Kind(
         "deque", lambda q: [q.maxlen, *q], lambda q, items: _write_items(q, items[1:]), lambda q, h: q(maxlen=h[0]), 1
@@ -262,7 +275,7 @@ def from_parts(maker: Any, parts: list[Any]) -> Any:
 def members_of(constant: Any) -> list[Any] | None:
     """What an object with a fixed identity leads to, apart from its attributes. None if it is no such object."""
     if isinstance(constant, type):
-        return [base for base in constant.__bases__ if is_ours(base)] if is_ours(constant) else []
+        return [base for base in (*constant.__bases__, type(constant)) if is_ours(base)] if is_ours(constant) else []
     if isinstance(constant, types.FunctionType):
         ours = is_ours(constant) or constant.__globals__.get("__name__") == "game"
         cells = constant.__closure__ or ()

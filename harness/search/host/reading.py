@@ -58,10 +58,12 @@ class Facts:
     rebinds: frozenset[str]
     unread: frozenset[str]
     """The engine's attributes that cannot affect a later move."""
+    handles_actions: bool
+    """It does more with an action than read its id."""
 
     @property
     def reads_clicks(self) -> bool:
-        return bool(self.obstacle) or not self.words.isdisjoint(("data", "getattr", "model_dump", "repr", "dict"))
+        return bool(self.obstacle) or self.handles_actions or self.own_loop or "getattr" in self.words
 
 
 def nodes_of(tree: ast.AST) -> list[ast.AST]:
@@ -83,7 +85,10 @@ def read(nodes: list[ast.AST]) -> Facts:
     attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
     functions = [node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda)]
     texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    texts |= {name for node in nodes if isinstance(node, ast.MatchClass) for name in node.kwd_attrs}
     reached = {node.attr for node in attributes} | texts
+    only_its_id = {node.value for node in attributes if node.attr == "id"}
+    handled = texts | {node.attr for node in attributes if node not in only_its_id}
     words = frozenset(reached | {node.id for node in names} | set(_imported(nodes)) | _modules(nodes))
     stored = [node for node in attributes if not isinstance(node.ctx, ast.Load)]
     defined = {node.name for node in functions if isinstance(node, ast.FunctionDef)}
@@ -96,7 +101,7 @@ def read(nodes: list[ast.AST]) -> Facts:
         entropy=_entropy(nodes, words),
         obstacle=_obstacle(nodes, reached, stored, defined),
         words=words,
-        globals_used=frozenset(node.id for node in inside if isinstance(node, ast.Name)),
+        globals_used=_with_private_forms({node.id for node in inside if isinstance(node, ast.Name)}, nodes),
         deletes_attributes="delattr" in words or any(isinstance(node.ctx, ast.Del) for node in stored),
         draws_purely=draws_purely(nodes, words, set() if sorting_shows else {"get_sprite_at"}),
         unread=frozenset(
@@ -107,7 +112,14 @@ def read(nodes: list[ast.AST]) -> Facts:
         own_loop=not _ENGINE_LOOP.isdisjoint(defined | words),
         own_geometry=own_geometry,
         rebinds=frozenset(rebinds),
+        handles_actions=not handled.isdisjoint(("action", "_action", "data")) or "attrgetter" in words,
     )
+
+
+def _with_private_forms(names: set[str], nodes: list[ast.AST]) -> frozenset[str]:
+    """Inside `class C`, Python reads `__name` as `_C__name`."""
+    classes = {node.name.lstrip("_") for node in nodes if isinstance(node, ast.ClassDef)}
+    return frozenset(names | {f"_{owner}{name}" for name in names if name.startswith("__") for owner in classes})
 
 
 def _modules(nodes: list[ast.AST]) -> set[str]:

@@ -87,6 +87,8 @@ def _expand(player: Machine | Replayer, snapshots: list[bytes]) -> tuple[object,
         degrees.append(len(merged))
         if size > _MOST_BYTES:
             break
+    if isinstance(player, Machine):
+        player.libraries.check()
     header = {"degrees": degrees, "sets": [f"{moves:x}" for moves in sets], "prices": list(prices)}
     header |= {"sizes": list(map(len, targets)), "seconds": time.process_time() - began}
     return header, rows.tobytes() + b"".join(targets)

@@ -59,7 +59,7 @@ class Watch:
                 if isinstance(thing, dict):
                     keyed.append(thing)
                     key_owners.append(thing)
-                elif kind_of(kind) is INSTANCE and kind.__dictoffset__:
+                if kind.__dictoffset__ and (kind_of(kind) is INSTANCE or isinstance(thing, dict)):
                     traced.append(vars(thing))
                     keyed.append(vars(thing))
                     owners.append(thing)
