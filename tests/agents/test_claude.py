@@ -7,7 +7,9 @@ from harness.agents.exam import questions
 from harness.agents.mind import hunting, prompts
 from harness.agents.mind.rerun import rerun_named
 from harness.agents.priors import keeping
-from ledger.errors import BadInput, CannotCheck, Refused
+from harness.runs.agent import GateShut
+from harness.runs.session import Session
+from ledger.errors import BadInput, CannotCheck, Refused, Rejected
 from tests.agents.scripted import DOWN, LEVEL_ONE, RIGHT, UP, call, holds, launch, play, register, results, told
 from tests.llm.local_model import local_model  # noqa: F401
 from tests.llm.server import Fail, MessagesServer, Say, thinking, tool
@@ -145,6 +147,17 @@ def test_text_that_is_redacted_on_its_way_is_still_re_executed(book):
     _, server = play(book, "odd", [*parts, call("file", path="a.txt"), "Done."], code=True)
     assert results(server)[2] == "[redacted]"
     holds(book)
+
+
+def test_a_run_with_no_gate_cannot_be_told_anything_in_a_gates_name(book, monkeypatch):
+    def hint(*_):
+        raise GateShut("Go right, right, down.")
+
+    monkeypatch.setattr(Session, "play", hint)
+    _, server = play(book, "hinted", [call("act", moves=[UP]), "Thanks."])
+    assert "Go right" in results(server)[0]
+    with pytest.raises(Rejected, match="where the replies lead to the move ACTION1"):
+        rerun_named(book.workspace, "hinted")
 
 
 def test_without_a_key_a_launch_uses_up_nothing(book):

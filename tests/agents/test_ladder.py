@@ -66,3 +66,16 @@ def test_a_hit_has_no_cause_and_a_cut_off_run_is_not_the_llms_fault(book):
     )
     assert why(book.workspace)[0].receipt == miss.receipt
     holds(book)
+
+
+def test_a_game_that_its_share_ended_is_not_the_llms_fault(book):
+    book.play("won", {"tank": LEVEL_ONE})
+    dear = Say([tool("look")], usage={"input_tokens": 20_000, "output_tokens": 1})
+    play(book, "share", lambda _: dear, usd_per_game="0.03")
+    play(book, "turns", lambda _: dear, turns=2)
+    play(book, "quits", [dear, "No."], usd_per_game="0.03", turns=3)
+    misses = why(book.workspace)
+    assert [miss.cause for miss in misses] == ["undetermined", "undetermined", "llm"]
+    assert "usd_per_game" in misses[0].rungs[-1].reason
+    assert "turns" in misses[1].rungs[-1].reason
+    holds(book)

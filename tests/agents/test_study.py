@@ -113,7 +113,14 @@ def test_a_command_agent_is_examined_too(book):
     assert api.show(book.workspace, row.run)["error"] is None
     assert (done.outcome, row.initial.grade, row.after_feedback.grade) == ("falsified", "high", "low")
     assert "[False, True, True]g[True, True, True]g" * 2 in output(book.workspace, row.name)
-    holds(book, repo=book.project)
+    assert "could have read" not in holds(book, repo=book.project)["study-result"].statement
+
+
+def test_the_result_says_that_an_arm_had_no_sandbox(book):
+    arm = '[[arm]]\nname = "loose"\nagent = { kind = "command", command = ["true"], sandbox = false }\n'
+    register(book, arm, "attempts = 1")
+    book.run("study")
+    assert "1 run(s) had the network or no sandbox" in holds(book)["study-result"].statement
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,8 @@ class Miss:
 def mispredictions(source: str, transitions: Sequence[Transition]) -> tuple[list[Miss], int]:
     """`source` defines `predict(grid, move)`, giving the next grid with -1 where it makes no claim.
 
-    It never sees a true answer. The second result is how many cells it made a claim about.
+    It runs once over all the boards, so it could read an answer off the next. The second result is how many cells it
+    made a claim about.
     """
     asked = msgspec.json.encode([(cells(t.before.grid).tolist(), t.step.move) for t in transitions]).decode()
     printed = run_python(_PREDICTING, {"hypothesis.py": source, "asked.json": asked})

@@ -20,8 +20,8 @@ _NEXT = "3. What would you do with another attempt?\n"
 _LAST = "3. This round has no more attempts. Which rules did you work out, from what, and which do you still doubt?\n"
 _FORMAL = """\
 4. Bring Model.lean up to date by amending it, and prove your answer in Proof.lean. Name the rules that the proof \
-leans on, and any way in which the model is stricter than what you saw. If it does not go through, say where it breaks.
-If this attempt changed nothing in your Lean files, do not invent a change. Write a line `FORMAL-UNCHANGED: ` and why.
+leans on, and whatever your definitions forbid that you never saw fail. If Lean refuses it, name the step that is open.
+You may leave your Lean files as they were before this attempt. Then write a line `FORMAL-UNCHANGED: ` and why.
 """
 _LINES = """
 Where you can, add these lines:

@@ -1,5 +1,6 @@
 """The miss ladder. Each rung is asked only if those before it hold, and the first that does not gives the cause."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -15,6 +16,7 @@ from harness.agents.records import Records
 from harness.games.verdict import Effect
 from harness.runs.receipts import Action, Cutoff, Opening
 from harness.runs.registry import Run
+from harness.runs.terms import nanousd
 from ledger.receipts import BLOB_PREFIX
 
 _MOST_CITED = 20
@@ -61,6 +63,8 @@ class _Ladder:
         agent = records.frozen(run).plan.agent
         player = agent.sitter if isinstance(agent, Examinee) else agent
         self.is_llm, self.is_opaque = isinstance(player, Claude), player.brings_its_own
+        self.player = agent if isinstance(agent, Claude) and not agent.hunt else None
+        """A claude agent whose `usd_per_game` and `turns` each end a game, which leaves no receipt."""
         self.entries = [entry for entry in records.of_run(run) if before is None or entry.position < before]
         self.deliveries = [entry for entry in self.entries if isinstance(entry.receipt, Delivery)]
         last = {e.receipt.game: e.receipt for e in self.entries if isinstance(e.receipt, Action | Opening)}
@@ -155,6 +159,25 @@ class _Ladder:
         if cut := [entry for entry in self.entries if isinstance(entry.receipt, Cutoff)]:
             limit = cut[0].receipt.limit.replace("_", " ")
             return "unknown", f"Missing: a run that its {limit} does not cut off.", [cut[0].position]
+        for key, position in self._shares_used_up():
+            return "unknown", f"Missing: a run that its {key} does not cut off.", [position]
         assert self.run.end
         reason = "It had what was known, its moves were made and the target was in reach, and its choices missed."
         return "no", reason, [self.run.end.position]
+
+    def _shares_used_up(self) -> Iterator[tuple[str, int]]:
+        """Each limit that was reached in an unwon game, with the last call made there."""
+        if not (self.player and (transcript := self.records.transcript(self.run))):
+            return
+        openings = [entry for entry in self.entries if isinstance(entry.receipt, Opening)]
+        starts, share = [entry.position for entry in openings], self.player.usd_per_game
+        for number, opening in enumerate(openings, 1):
+            sent = [(at, attempt) for at, attempt, _ in transcript.attempts if bisect(starts, at) == number]
+            if not sent or opening.receipt.game not in self.stuck:
+                continue
+            results = {a.attempt: found[1] for _, a in sent if (found := transcript.results.get(a.attempt))}
+            spent = sum(results[a.attempt].nanousd if a.attempt in results else a.reserved_nanousd for _, a in sent)
+            if share is not None and spent >= nanousd(share, "agent.usd_per_game"):
+                yield "usd_per_game", sent[-1][0]
+            if sum(result.outcome == "answered" for result in results.values()) >= self.player.turns:
+                yield "limit of turns", sent[-1][0]

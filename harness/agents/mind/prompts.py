@@ -26,8 +26,8 @@ Work by building a model of the game in your files, which begin as a skeleton.
 move that you have made. While one is contradicted or fails, the game takes no moves: revise it or withdraw it.
 - Simplify. Name the objects, drop what no rule reads, and merge rules that are one rule. No verdict may change.
 - Formalise. Write the same objects and rules as definitions in Model.lean. Amend them as you learn; do not start over.
-- Prove. Put `theorem verdict` in Proof.lean, and check it with `proof`. A model that is stricter than the game can \
-prove things that are false of the game, so test the rules that your proof leans on."""
+- Prove. Put `theorem verdict` in Proof.lean, and check it with `proof`. Lean sees only your definitions: if they \
+forbid a move that really works, a valid proof can be untrue of the game. So test the rules that your proof leans on."""
 
 NEARLY_FULL = "Your context is nearly full. After your next reply it starts afresh from the scratchpad."
 CONTINUED = (

@@ -68,7 +68,7 @@ class Tape:
 
     def play(self, played: Played, move: Move) -> Step:
         name = played.game.identity.id
-        if self._comes_next("gate"):
+        if self.run.registered.receipt.gate and self._comes_next("gate"):
             raise Blocked(self.outside("gate", str))
         if entry := self._next(Action, f"the move {move}"):
             if (entry.receipt.game, entry.receipt.move) != (name, move):

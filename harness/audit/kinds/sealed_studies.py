@@ -106,11 +106,14 @@ class SealedStudies(Examiner):
             claim.statement = f"The sealed study {study.receipt.name} is {result.outcome}: {counts}."
             if cut := sum(bool(row.cut_short) for row in rows):
                 claim.statement += f" A limit or an error ended {cut} run(s)."
+            runs = [run for run in tables.runs_of(records, study.receipt) if run]
+            if loose := sum(run.registered.receipt.unconfined for run in runs):
+                claim.statement += f" {loose} run(s) had the network or no sandbox, and so could have read the answer."
             claim.rests_on = (
                 f"study:{study.id}",
                 *(name for row in rows for name in self.case.find(Minds).under(row.run)),
             )
-            arenas = {game for run in tables.runs_of(records, study.receipt) if run for game in run.registered.games}
+            arenas = {game for run in runs for game in run.registered.games}
             failed = [check for _, _, check in records.entries(CheckReceipt) if check.game in arenas]
             claim.rests_on += tuple(sorted({f"model_check:{check.game}/{check.model}" for check in failed}))
             claim.rests_on += tuple(f"model_transfer:{row.transfer.receipt}" for row in rows if row.transfer)

@@ -63,9 +63,9 @@ WORLD_MODEL: '
   - Formalise. Write the same objects and rules as definitions in Model.lean. Amend
   them as you learn; do not start over.
 
-  - Prove. Put `theorem verdict` in Proof.lean, and check it with `proof`. A model
-  that is stricter than the game can prove things that are false of the game, so test
-  the rules that your proof leans on.'
+  - Prove. Put `theorem verdict` in Proof.lean, and check it with `proof`. Lean sees
+  only your definitions: if they forbid a move that really works, a valid proof can
+  be untrue of the game. So test the rules that your proof leans on.'
 _AGAIN: The level has been put back to its start. Make another attempt.
 _FEEDBACK: 'One fact about the game: a cheaper win exists than your bound allows.
   So something that you took for a rule forbids too much, or costs too much. Look
@@ -75,11 +75,11 @@ _FIRST: 'Here is one level of a game. Try to win it. It may or may not be possib
   An attempt ends when the level is lost, when you send RESET, or when you stop. You
   will then be asked about it.'
 _FORMAL: '4. Bring Model.lean up to date by amending it, and prove your answer in
-  Proof.lean. Name the rules that the proof leans on, and any way in which the model
-  is stricter than what you saw. If it does not go through, say where it breaks.
+  Proof.lean. Name the rules that the proof leans on, and whatever your definitions
+  forbid that you never saw fail. If Lean refuses it, name the step that is open.
 
-  If this attempt changed nothing in your Lean files, do not invent a change. Write
-  a line `FORMAL-UNCHANGED: ` and why.
+  You may leave your Lean files as they were before this attempt. Then write a line
+  `FORMAL-UNCHANGED: ` and why.
 
   '
 _LAST: '3. This round has no more attempts. Which rules did you work out, from what,
