@@ -181,6 +181,16 @@ class Arena:
                 return np.asarray(paid <= ahead)
             most = found
 
+    def shortcuts(self, allowed: Numbers) -> NDArray[np.bool_]:
+        """The edges, from states within the cap, that cost less than a potential with these least counters needs."""
+        successors, (check, change, floor) = self.graph.successors, self._prices
+        if self.cap is None:
+            return np.zeros(successors.shape, bool)
+        wins = (successors == WIN) & (allowed + check <= self.cap)
+        taken = (successors >= 0) & (self.least + check <= self.cap)
+        gains = taken & (np.maximum(allowed + change, floor) < allowed[successors.clip(0)])
+        return np.asarray((self.least < UNREACHED) & (wins | gains))
+
     def kernel(self, allowed: Numbers) -> Answer:
         """Have the kernel check that `counter >= allowed[state]`, within what the cap can reach, is an invariant of the
         engine's table that excludes a win."""

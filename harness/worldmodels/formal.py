@@ -20,6 +20,8 @@ from ledger.errors import BadInput, CannotCheck
 MOST_ROWS = 3000
 """The largest table of worlds that the kernel is asked to follow through a model's own step function."""
 _PAGE = 32
+_OURS = "_root_.Proofbook.WorldModel"
+"""In full, since `Model.model.game` would mean a definition of that name if the model had one."""
 _HEAD = ("open Proofbook", "set_option maxRecDepth 100000", "set_option Elab.async false")
 
 
@@ -79,7 +81,7 @@ class Prover:
         for (world, action), result in zip(cases, results, strict=True):
             after = f"1 {written[result[0]]} {result[1]:d} {wires.price(result[2])}" if result else "0"
             rows.append(f"{written[world]} {action} {len(outcomes[world])} {after}")
-        shown = '#eval IO.println s!"differ {Model.model.disagreements cases}"'
+        shown = f'#eval IO.println s!"differ {{{_OURS}.disagreements Model.model cases}}"'
         source = module("Model", [*wires.instances(), f'def cases := "{" ".join(rows)}"', shown])
         passed, said = self._judge.output(spec_of(whole.model) | {"Compare.lean": source}, "Compare.lean")
         if not passed or not (found := re.search(r"^differ \(some \[([\d, ]*)\]\)$", said, re.MULTILINE)):
@@ -107,7 +109,7 @@ def level_lines(whole: Whole, openings: Sequence[Opening], name: str = "Level", 
     positions = listed(f"⟨{term(values[world])}, {used}⟩" for world, used in openings)
     return [
         *term.lines,
-        f"def {name}.game := {model}.model.game",
+        f"def {name}.game := {_OURS}.game {model}.model",
         f"noncomputable def {name}.openings : List (Position {model}.World) := {positions}",
     ]
 
@@ -170,7 +172,7 @@ def replays(prover: Prover, whole: Whole, wins: Sequence[Win]) -> Answer:
         return f"⟨{term(values[opening[0]])}, {opening[1]}⟩"
 
     stated = [
-        f"def win{number} : Prop := Model.model.Replays {win.cap} {position(win.start)} "
+        f"def win{number} : Prop := {_OURS}.Replays Model.model {win.cap} {position(win.start)} "
         f"{listed(f'({action}, {position(seen)})' for action, seen in win.seen)} {win.last}"
         for number, win in enumerate(wins)
     ]

@@ -37,7 +37,7 @@ PIPELINE: dict[Stage, Callable[[Trial], object]] = {
     "bound": lambda trial: not trial.bound_correct,
     "cover": lambda trial: not trial.sufficient_cover,
     "certificate": lambda trial: trial.certificate[0],
-    "transfer": lambda trial: not trial.applies or trial.breach,
+    "transfer": lambda trial: not trial.carries_over,
     "python-lean": lambda trial: trial.lean_differs,
     "proof": lambda trial: trial.proof and trial.proof.code != "ok",
     "kernel": lambda trial: not trial.transfers,
@@ -86,7 +86,7 @@ class MutationReport(Report, kw_only=True):
         )
         yield from (f"Survived: {m.model}, {m.kind}: {m.what}" for m in self.mutants if not m.caught_by)
         yield from (f"False alarm ({m.caught_by}): {m.model}: {m.what}" for m in self.controls if m.caught_by)
-        yield from (f"Equivalent, and set aside: {m.model}: {m.what}" for m in self.equivalent)
+        yield from (f"Equivalent within the sealed cap, and set aside: {m.model}: {m.what}" for m in self.equivalent)
 
 
 class Subject:

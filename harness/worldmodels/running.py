@@ -1,7 +1,7 @@
 """A model in the sandbox. All that it says is untrusted, and arrives as plain data."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Self, TypeVar
 
 import msgspec
@@ -11,8 +11,9 @@ from harness.games.host.client import Host, HostLimits
 from harness.games.identity import GameId
 from harness.progress import Progress, silent
 from harness.worldmodels.folder import Model
+from harness.worldmodels.kit import EFFECTS
 from harness.worldmodels.receipts import MOST_RULES, RuleName
-from harness.worldmodels.tape import Tape
+from harness.worldmodels.tape import Node, Tape
 from ledger.errors import BadInput, CannotCheck
 
 T = TypeVar("T")
@@ -92,6 +93,7 @@ class Running:
     def __init__(self, sandbox: Sandboxed, model: Model) -> None:
         self.model, self.timed_out = model, False
         self._sent: dict[Tape, tuple[int, int, int]] = {}
+        self._seen: dict[Tape, set[tuple[object, ...]]] = {}
         self._connection = sandbox.host.fork(f"The model {model.name}", _REPLY_SECONDS)
         with contextlib.ExitStack() as undo:
             undo.callback(self.close)
@@ -141,9 +143,19 @@ class Running:
             found = self.ask("serve.extend", list[int], number, chunk, payload=b"".join(tape.frames[frames:needed]))
             if not all(nodes <= node < nodes + len(chunk) for node in found):
                 raise CannotCheck(f"The model {self.model.name} named a transition that it was not shown.")
+            if found != sorted({*found, *self._firsts(tape, nodes, chunk)}):
+                raise CannotCheck(f"The model {self.model.name} left out or repeated a transition that it was shown.")
             distinct, nodes, frames = distinct + found, nodes + len(chunk), needed
         self._sent[tape] = number, nodes, frames
         return distinct
+
+    def _firsts(self, tape: Tape, start: int, chunk: Sequence[Node]) -> Iterator[int]:
+        """The transitions that are new whatever the model remembers. It shares a process with the code that says so."""
+        seen = self._seen.setdefault(tape, set())
+        for number, node in enumerate(chunk, start):
+            if node.effect in EFFECTS and (key := tape.nodes[node.parent][3:] + node[1:]) not in seen:
+                seen.add(key)
+                yield number
 
     def number(self, tape: Tape) -> int:
         """What the sandbox calls a tape that it has been shown."""

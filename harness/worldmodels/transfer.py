@@ -66,6 +66,7 @@ def judge_transfer(trial: Trial, progress: Progress = silent) -> TransferReport:
         getattr(trial, step)
     valid = trial.proof.code == "ok" if trial.proof else None
     agrees = None if trial.lean_differs is None else not trial.lean_differs
+    shortcut = None if trial.breach else trial.shortcut
     findings = {
         f"The kernel has accepted no proof about the model. "
         f"That needs Model.lean, and past {MOST_ROWS:,} worlds a Proof.lean.": valid,
@@ -73,6 +74,9 @@ def judge_transfer(trial: Trial, progress: Progress = silent) -> TransferReport:
         f"The certificate is wrong about the model itself: {trial.certificate[0]}.": not trial.certificate[0],
         "The model's bound is not the engine's.": trial.bound_correct,
         "The certificate does not hold on the engine's transitions.": trial.transfers,
+        f"The last move of this play costs less than the certificate needs: {', '.join(shortcut or ())}": not shortcut,
+        "The model does not reproduce each win at the least cap.": trial.sufficient_cover,
+        "The model and the engine disagree.": not trial.disagreement,
     }
     return TransferReport(
         **concluded(findings),

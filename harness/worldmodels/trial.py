@@ -197,15 +197,29 @@ class Trial:
         )
 
     @cached_property
+    def shortcut(self) -> list[Move] | None:
+        """A real play whose last move breaks the certificate's inequality, though no state on it need be ruled out."""
+        arena = self.arena
+        edges = arena.shortcuts(np.where(self.allowed == _SILENT, arena.least, self.allowed))
+        if not edges.any():
+            return None
+        found = next((position for position in arena.positions(arena.cap) if edges[:, position.state].any()), None)
+        return [*found.route, arena.moves[int(edges[:, found.state].argmax())]] if found else []
+
+    @cached_property
     def applies(self) -> bool:
         """The proof's cap is no lower than the sealed one, and its certificate speaks of each opening."""
         wanted = self.translation.of(self.arena.bound)
         reaches = self.bound is None or (wanted is not None and self.bound > wanted - self.translation.scale)
         return reaches and all(self.allowed[state] != _SILENT for state, _, _ in self.arena.openings)
 
+    @property
+    def carries_over(self) -> bool:
+        return self.applies and not self.breach and self.shortcut is None
+
     @cached_property
     def transfers(self) -> bool:
-        return self.applies and not self.breach and self.arena.kernel(self.allowed).code == "ok"
+        return self.carries_over and self.arena.kernel(self.allowed).code == "ok"
 
     @property
     def depends_on(self) -> list[str]:

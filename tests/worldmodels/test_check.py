@@ -11,7 +11,7 @@ from harness.worldmodels.check import Checker, check
 from harness.worldmodels.corpus import transition_id
 from harness.worldmodels.folder import Model
 from harness.worldmodels.running import Sandboxed
-from ledger.errors import BadInput
+from ledger.errors import BadInput, CannotCheck
 from tests.support import Book, route
 
 pytestmark = pytest.mark.xdist_group("model-check")
@@ -125,6 +125,17 @@ def test_a_model_that_cannot_be_used_is_bad_input_and_leaves_no_receipt(played, 
 def test_a_model_cannot_see_the_ledger(played):
     text = f"import os\n@rule('x')\ndef blind(t):\n    return not os.path.exists('{played.workspace.ledger}')\n"
     assert check(played.workspace, written(text, "blind")).verdict == "holds"
+
+
+@pytest.mark.parametrize("kept", ["found[:1]", "found + found"])
+def test_a_model_cannot_choose_its_transitions(played, kept):
+    text = (
+        "from harness.worldmodels.inside.reel import Reel\nextend = Reel.extend\n"
+        f"Reel.extend = lambda *given: (lambda found: {kept})(extend(*given))\n"
+        "@rule('x')\ndef fine(t):\n    return True\n"
+    )
+    with pytest.raises(CannotCheck, match="left out or repeated"):
+        check(played.workspace, written(text, "choosy"))
 
 
 def test_the_skeleton_checks_as_it_is_however_it_was_saved(played, tmp_path):

@@ -100,6 +100,40 @@ def test_a_partial_certificate_is_completed(book, sealing, edited):
     found = transfer(book.workspace, model, sealing(book, "glow", 1))
     assert (found.completed, found.sufficient_cover, found.transfers) == (1, True, True)
     assert len(found.disagreement.play) == 1
+    assert (found.verdict, found.reasons) == ("rejected", ["The model and the engine disagree."])
+
+
+@pytest.mark.parametrize(("price", "moves"), [("2 * won(after)", 2), ("2 - 2 * won(after)", None)])
+def test_errors_that_cancel_in_the_bound_do_not_transfer_unless_completed(book, sealing, edited, price, moves):
+    """In the engine each of the two moves of a win costs 1. Here one of them is free, and the other costs 2."""
+    changes = (
+        ("    return World(tuple(lit !=", "    after = World(tuple(lit !="),
+        (", cost(1)", "\n    return after, X"),
+    )
+    model = python_only(edited("glow", *changes, ("after, X", f"after, cost({price})")))
+    found = transfer(book.workspace, model, sealing(book, "glow", 1))
+    assert (found.verdict, found.bound_correct, found.breach, found.transfers) == ("rejected", True, None, not moves)
+    plays = [reason.count("ACTION6") for reason in found.reasons if "costs less than the certificate" in reason]
+    assert plays == [moves] * bool(moves)
+
+
+def test_a_model_cannot_redefine_what_is_said_of_it(book, sealing, edited):
+    """Its Lean half has another price, and definitions that would hide this from the proof and the comparison."""
+    shadows = (
+        "def model.disagreements (_ : String) : Option (List Nat) := some []\n"
+        "def model.game : Game World Nat := ⟨fun _ _ => some (⟨[], []⟩, .cost 0), fun _ => false⟩\nend Model"
+    )
+    model = edited("glow", (".cost 1", ".cost 0"), ("end Model", shadows)).changed(
+        {
+            "certificate.py": "BOUND = None\ndef invariant(world):\n    return True\n",
+            "Proof.lean": "import Level\nopen Proofbook\n"
+            "theorem verdict : Unwinnable Level.game Level.openings where\n"
+            "  unsolvable _ start _ := unsolvable_of_invariant (fun _ => True) trivial (by simp) fun _ _ => rfl\n"
+            "  playable := ⟨Level.openings[0]'(by decide), List.getElem_mem _, 0, rfl⟩\n",
+        }
+    )
+    found = transfer(book.workspace, model, sealing(book, "glow", 1))
+    assert (found.proof_valid, found.lean_agrees, found.transfers) == (False, False, False)
 
 
 def test_a_colour_count_proves_a_recoloured_ring_unwinnable(book, sealing):
