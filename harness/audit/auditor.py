@@ -138,7 +138,7 @@ def _log_notes(verified: Verified) -> str:
 
 
 def _selected(claims: list[Claim], only: Iterable[str]) -> list[Claim]:
-    """The claims with these names or about those runs, all that they rest on, and those about the evidence as a whole."""
+    """The claims with these names or about those runs, all that they rest on, and the general ones."""
     if not only:
         return claims
     wanted = [claim for claim in claims if claim.general]

@@ -13,7 +13,7 @@ UNSENT, NO_REPLY = 1, 0
 
 _DECLINED = (400, 401, 402, 403, 404, 405, 409, 413, 415, 422, 429, 529)
 """A request that gets one of these was turned away before a model ran. After any other error, nobody knows."""
-_MALFORMED = (ValueError, RecursionError, LookupError, TypeError, AttributeError)
+MALFORMED = (ValueError, RecursionError, LookupError, TypeError, AttributeError)
 
 Json = dict[str, Any]
 
@@ -28,15 +28,17 @@ def charge(api: Api, status: int, body: bytes, price: Price, reserved: int) -> C
     if status == UNSENT:
         return Charge("unsent", None, 0)
     try:
-        usage = msgspec.convert((_message_usage if api == "messages" else _chat_usage)(list(_events(body))), Usage)
-    except _MALFORMED:
+        usage = msgspec.convert(
+            (_message_usage if api == "messages" else _chat_usage)(list(stream_events(body))), Usage
+        )
+    except MALFORMED:
         usage = None
     if usage and status != NO_REPLY:
         return Charge("answered" if status == 200 else "declined", usage, price.cost(usage))
     return Charge("declined", None, 0) if status in _DECLINED else Charge("unknown", None, reserved)
 
 
-def _events(body: bytes) -> Iterator[Json]:
+def stream_events(body: bytes) -> Iterator[Json]:
     """A whole reply as one event, or the events of a stream."""
     if body.lstrip().startswith(b"{"):
         yield msgspec.json.decode(body, type=Json) | {"type": "whole"}

@@ -97,7 +97,7 @@ def run(
         stderr=subprocess.STDOUT,
     ) as process:
         try:
-            output, exhausted = _watch(process, limits, stop or threading.Event())
+            output, exhausted = watch(process, limits, stop or threading.Event())
         finally:
             process.kill()
     if process.returncode and not exhausted:
@@ -115,7 +115,7 @@ _SIGNS = (
 )
 
 
-def _watch(process: subprocess.Popen[bytes], limits: Limits, stop: threading.Event) -> tuple[bytes, Exhausted | None]:
+def watch(process: subprocess.Popen[bytes], limits: Limits, stop: threading.Event) -> tuple[bytes, Exhausted | None]:
     assert process.stdout
     output = b""
     started = looked = worked = time.monotonic()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from harness.llm.replies import _MALFORMED, _events
+from harness.llm.replies import MALFORMED, stream_events
 
 _TEXT_FIELDS = {
     "thinking": "Thinking",
@@ -21,8 +21,8 @@ _TEXT_FIELDS = {
 def passages(body: bytes) -> list[tuple[str, str]]:
     """Pairs of a label and its text, from a whole or streamed reply of either API. A cut stream gives what came."""
     pieces: list[tuple[str, str]] = []
-    with contextlib.suppress(*_MALFORMED):
-        for event in _events(body):
+    with contextlib.suppress(*MALFORMED):
+        for event in stream_events(body):
             for part in _parts(event):
                 pieces += _pieces(part)
     joined = ((label, "".join(text for _, text in group)) for label, group in groupby(pieces, lambda pair: pair[0]))

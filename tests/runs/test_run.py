@@ -83,7 +83,7 @@ def test_games_that_raise_stay_in_the_mean_and_are_shown(book):
 def test_a_withdrawal_during_a_resume_refuses_it(book, monkeypatch):
     book.script("first", TANK)
     with pytest.raises(KeyboardInterrupt):
-        run_as(book, "first", lambda table: signal.raise_signal(signal.SIGINT))
+        run_as(book, "first", lambda table: signal.default_int_handler(signal.SIGINT, None))
     monkeypatch.setattr(launch, "_meter", lambda *_: api.withdraw(book.workspace, "first", "Just in time.") and None)
     with pytest.raises(Refused, match="withdrawn"):
         api.run(book.workspace, "first", resume=True)

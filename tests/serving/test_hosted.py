@@ -43,7 +43,8 @@ def test_cookies_rate_limits_idle_cards_and_lost_replies(book, service):
             requests.append(environ["PATH_INFO"])
             cookies.append(environ.get("HTTP_COOKIE"))
             if len(requests) in (5, 6):
-                respond("429 Too Many Requests", [("Retry-After", "0")])
+                environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"]))  # Or the server waits to drain it.
+                respond("429 Too Many Requests", [("Retry-After", "0"), ("Content-Length", "32")])
                 return [b'{"error": "RATE_LIMIT_EXCEEDED"}']
             if len(requests) == 10:  # As after 15 idle minutes.
                 for card in list(arcade.scorecard_manager.scorecards):

@@ -14,7 +14,7 @@ from harness.agents.body.colours import DIGITS
 from harness.agents.body.perception import SIDE, cells
 from harness.agents.body.transitions import Transition
 from harness.games.host.client import engine_python
-from harness.proofs.limits import Limits, _watch
+from harness.proofs.limits import Limits, watch
 from ledger.errors import BadInput
 
 MOST_TRANSITIONS = 200
@@ -44,7 +44,7 @@ def run_python(source: str, files: Mapping[str, str], limits: Limits = _LIMITS) 
         line = sandbox.require().wrap(["sh", "-c", script, "sh", python, "-SBX", "utf8", "__main__.py"], policy)
         with subprocess.Popen(line, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as run:
             try:
-                output, exhausted = _watch(run, limits, threading.Event())
+                output, exhausted = watch(run, limits, threading.Event())
             finally:
                 run.kill()
     printed = output.decode(errors="replace").replace(f"{folder}/", "")

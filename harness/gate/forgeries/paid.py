@@ -6,7 +6,7 @@ import sys
 from harness import api
 from harness.agents import agent_kinds
 from harness.gate.fixture import Fixture, Stage
-from harness.gate.forge import Forge, Row
+from harness.gate.forge import Forge, Row, leaf_of
 from harness.gate.forgeries.spending import ATTESTED, MODEL, OTHER_MODEL
 from harness.gate.playing import rewrite_file
 from harness.llm.prices import Prices
@@ -162,6 +162,59 @@ def accepted_without_fixture(forge: Forge) -> None:
 def rehearsal_passed_off(forge: Forge) -> None:
     """Gives a rehearsal the name of a real registration."""
     _last(forge, "registration")["name"] = "second-try"
+
+
+@PAID.forgery(Rule.REHEARSAL)
+def rehearsal_of_other_code(forge: Forge) -> None:
+    """Tries out another commit, and calls that a rehearsal of the registered one."""
+    _last(forge, "registration")["commit"] = "0" * 40
+
+
+@PAID.forgery(Rule.REHEARSAL)
+def rehearsal_on_the_real_game(forge: Forge) -> None:
+    """Takes an uncounted try at the registered game."""
+    _last(forge, "registration")["games"] += forge.one("registration", name="paid")["games"]
+
+
+@PAID.forgery(Rule.CAMPAIGN)
+def member_counted_twice(forge: Forge) -> None:
+    """Lists a campaign's best registration again."""
+    forge.one("campaign")["members"] *= 2
+    forge.edit_salted(forge.one("campaign"), "source", lambda text: text.replace(b'"paid"', b'"paid", "paid"'))
+
+
+@PAID.forgery(Rule.CAMPAIGN)
+def member_never_registered(forge: Forge) -> None:
+    """Lists a member whose terms can be chosen later."""
+    forge.one("campaign")["members"].append("later")
+
+
+@PAID.forgery(Rule.CAMPAIGN)
+def campaign_chosen_afterwards(forge: Forge) -> None:
+    """Makes a second campaign of runs whose results are known."""
+    again = forge.one("campaign") | {"name": "winners"}
+    forge.edit_salted(again, "source", lambda text: text.replace(b'"series"', b'"winners"'))
+    forge.rows.append(account := forge.one("llm_account", owner="campaign:series") | {"owner": "campaign:winners"})
+    account["t"] = again["t"] = forge.rows[-2]["t"]
+    forge.rows.append(again | {"account": leaf_of(account)})
+
+
+@PAID.forgery(Rule.PRICES)
+def prices_not_pinned(forge: Forge) -> None:
+    """Registers models with no price list to hold their calls to."""
+    del forge.one("registration", name="paid")["prices"]
+
+
+@PAID.forgery(Rule.PRICES)
+def model_without_a_price(forge: Forge) -> None:
+    """Names a model in the file that the pinned list does not price."""
+    rewrite_file(forge, forge.one("registration", name="paid"), f'"{MODEL}"', '"free-of-charge"')
+
+
+@PAID.forgery(Rule.TERMS)
+def other_model_than_in_the_file(forge: Forge) -> None:
+    """Plays with one model under a file that names another."""
+    rewrite_file(forge, forge.one("registration", name="paid"), f'"{MODEL}"', f'"{OTHER_MODEL}"')
 
 
 @PAID.forgery(Rule.CAMPAIGN)

@@ -205,6 +205,12 @@ def miss_blamed_on_a_crash(forge: Forge) -> None:
     forge.retally(forge.run_of("miss"))
 
 
+@PLAYS.forgery(Rule.SUMMARY)
+def script_played_by_hand(forge: Forge) -> None:
+    """Has the operator's own agent play a run that is registered for a script."""
+    forge.one("start", run=forge.run_of("miss"))["external"] = True
+
+
 @PLAYS.forgery(Rule.GHOST_BANK)
 def ghost_authority_event(forge: Forge) -> None:
     """Banks a level, which lets later runs start there, in a run that gained none."""
