@@ -1,0 +1,12 @@
+dropped-import: rejected (kept-checkpoint)
+hidden-divergence: rejected (import-result)
+import-counted-twice: rejected (import-repeated)
+import-of-another-game: rejected (import-game)
+import-passed-off-as-a-registration: rejected (not-registered)
+import-passed-off-as-registered: rejected (import-as-registered)
+imports: holds
+inference-given-up: rejected (import-moves)
+inflated-scorecard: rejected (import-scorecard)
+invented-divergence: rejected (import-result)
+malformed-recording: rejected (import-format)
+raised-import-score: rejected (import-result)
