@@ -23,7 +23,8 @@ def commands(group=cli, prefix=""):
 @pytest.mark.parametrize(("name", "command"), list(commands()), ids=dict(commands()))
 def test_a_command_has_an_example_the_shared_options_and_a_line_in_the_reference(name, command):
     assert re.search(rf"Examples?:\s[\s\S]*proofbook {name}", command.help)
-    assert {"--json", "--ledger"} <= {option for parameter in command.params for option in parameter.opts}
+    if getattr(command, "invoke_without_command", True):  # A bare group only names its subcommands.
+        assert {"--json", "--ledger"} <= {option for parameter in command.params for option in parameter.opts}
     assert f"`{name}" in (ROOT / "docs/commands.md").read_text()
 
 

@@ -36,6 +36,7 @@ def rule(level, threshold, more=""):
 def test_workers_and_interruptions_do_not_change_the_graph(tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "_ALONE_SECONDS", 0)
     monkeypatch.setattr(exploring, "_SAVE_SECONDS", 0)
+    monkeypatch.setattr(exploring, "_SAVE_SHARE", 0)  # Or a slow disk puts off the next checkpoint.
     problem = Problem(Library().find("tank"), Setting(level=5, jump=True), 0b11110)
     alone = explore(problem, Effort(1500, workers=1)).graph.encode()
     counts = []

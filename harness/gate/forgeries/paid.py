@@ -202,7 +202,9 @@ def campaign_chosen_afterwards(forge: Forge) -> None:
 @PAID.forgery(Rule.PRICES)
 def prices_not_pinned(forge: Forge) -> None:
     """Registers models with no price list to hold their calls to."""
-    del forge.one("registration", name="paid")["prices"]
+    registration = forge.one("registration", name="paid")
+    forge.rows = forge.rows[: forge.position(registration) + 1]
+    del registration["prices"], registration["models"]
 
 
 @PAID.forgery(Rule.PRICES)
