@@ -20,7 +20,7 @@ from harness.agents.receipts import (
     Testimony,
     Trial,
 )
-from harness.games.banks import BankedState
+from harness.games.banks import BankedState, route_of
 from harness.games.host.client import HostLimits
 from harness.games.identity import Game, GameReceipt
 from harness.games.library import Library
@@ -113,7 +113,7 @@ class Records(abc.ABC):
             chain.insert(0, BankedState.parse(self.shelf(banked[bank]).read(bank)))
             bank = chain[0].parent
         if chain and chain[-1].game == game.identity:
-            return game, chain[-1].seed, [move for state in chain for move in state.moves]
+            return game, chain[-1].seed, route_of(chain)
         return game, int((run.start.receipt.nonce or "0")[:8], 16), []
 
     def played(self, run: Run, name: str, before: int | None = None) -> tuple[Played, list[int]]:

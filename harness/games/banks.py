@@ -1,12 +1,13 @@
 """Banked states: a route to the start of a level, named by the hash of its content."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 
 from harness.games.identity import Identity
-from harness.games.moves import MOVE_PATTERN
+from harness.games.moves import MOVE_PATTERN, Move
 from harness.games.verdict import Levels, State
 from ledger.errors import CannotCheck
 from ledger.receipts import Blob, BlobName, Count
@@ -37,3 +38,8 @@ class BankedState(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True,
             return msgspec.json.decode(data, type=BankedState)
         except (ValueError, RecursionError) as error:
             raise CannotCheck(f"Cannot read a banked state: {error}.") from error
+
+
+def route_of(chain: Iterable[BankedState]) -> list[Move]:
+    """`chain` is a banked state after its ancestors."""
+    return [move for bank in chain for move in bank.moves]

@@ -11,6 +11,8 @@ from ledger.errors import CannotCheck
 
 BATCH = 256
 """Moves sent to the host at once."""
+MICROSECONDS_A_MOVE = 700
+"""A rough cost, for an audit's estimate."""
 
 
 class Player:

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from harness.games.banks import BankedState
+from harness.games.banks import BankedState, route_of
 from harness.games.identity import Game
 from harness.games.player import Player
 from harness.games.verdict import Effect, Mode
@@ -66,7 +66,7 @@ def _rows(
 ) -> Iterator[dict[str, Any]]:
     name, opened = game.identity.id, receipts[0].t
     yield toolkit_row(name, guid, opening_step(player.view), opened)
-    for step in player.play([move for bank in origin for move in bank.moves], "practice", all_grids=True):
+    for step in player.play(route_of(origin), "practice", all_grids=True):
         yield toolkit_row(name, guid, step, opened, _BANKED)
     actions = [receipt for receipt in receipts if isinstance(receipt, Action)]
     for action, step in zip(actions, player.play([a.move for a in actions], mode, all_grids=True), strict=True):

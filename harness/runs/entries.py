@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from harness.games.banks import route_of
 from harness.games.identity import Game
 from harness.games.moves import parse_moves
 from harness.games.sealed import Setting
@@ -25,7 +26,7 @@ def from_bank(log: Reader, game: Game, name: str, level: int | None = None) -> S
     if last.game != game.identity or last.state == "WIN" or level not in (None, last.levels + 1):
         place = "the end" if last.state == "WIN" else f"level {last.levels + 1}"
         raise BadInput(f"The banked state {bank:.12} is at {place} of {last.game.id}.")
-    return Setting(level=last.levels + 1, seed=last.seed, route=tuple(move for link in chain for move in link.moves))
+    return Setting(level=last.levels + 1, seed=last.seed, route=tuple(route_of(chain)))
 
 
 def from_file(path: Path, level: int) -> Setting:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 
-from harness.games.banks import BankedState
+from harness.games.banks import BankedState, route_of
 from harness.games.identity import Game, short_id
 from harness.games.moves import Move, parse_move
 from harness.games.player import BATCH, Player
@@ -85,7 +85,7 @@ class Session:
     def position(self, game: str) -> tuple[Game, int, list[Move]]:
         with self._lock:
             self._player(game := self._known(game))
-            banked = [move for bank in self._origin if bank.game.id == game for move in bank.moves]
+            banked = route_of(bank for bank in self._origin if bank.game.id == game)
             made = [action.move for _, action in self.past_actions(game) if action.effect.reached_game]
             return self._games[game], self.state.games[game].seed, banked + made
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from harness.games.banks import route_of
 from harness.games.scoring import GameResult, fraction_value
 from harness.llm.meter import Ledgered
 from harness.runs.campaigns import parse_campaign, sum_up
@@ -227,7 +228,7 @@ def show(workspace: Workspace, name: str) -> dict[str, Any]:
             }
         if bank := by_prefix(name.removeprefix(BLOB_PREFIX), history.banks):
             chain = history.bank_chain(bank)
-            route = [move for link in chain for move in link.moves]
+            route = route_of(chain)
             return {"type": "bank", "id": bank, "game": chain[-1].game.id, "levels": chain[-1].levels, "route": route}
         names = [registered.receipt.name for registered in history.names.values()]
         raise BadInput(f"{name!r} is no name, id or receipt number (0 to {log.size - 1}). {suggestion(name, names)}")

@@ -4,7 +4,6 @@ import functools
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from hashlib import sha256
 from itertools import accumulate
 
 import numpy as np
@@ -83,10 +82,6 @@ class Sealed:
     @property
     def route(self) -> list[Move]:
         return list(self.answer.route)
-
-    @property
-    def graph_hash(self) -> str:
-        return sha256("".join(part.sha256 for part in self.answer.parts).encode()).hexdigest()
 
     @property
     def trusts(self) -> list[str]:

@@ -13,6 +13,7 @@ from harness.claims import Claim, Verdict
 from harness.games.host.client import HostLimits
 from harness.games.identity import Game, Identity, short_id
 from harness.games.moves import Move
+from harness.games.player import MICROSECONDS_A_MOVE
 from harness.games.scoring import fraction_value
 from harness.imports.receipts import CardComparison, Import, Imported, figures, undated
 from harness.recordings.infer import infer
@@ -26,8 +27,6 @@ from ledger.packs import Shelf
 from ledger.receipts import Entry
 
 T = TypeVar("T")
-
-_MICROSECONDS_A_MOVE = 700
 
 
 def _read(shelf: Shelf, name: str, kind: type[T]) -> T:
@@ -160,7 +159,7 @@ class Imports(Examiner):
                 position,
                 rests_on=(stored.reference.claim_id,) if stored.reference else (),
                 recompute=functools.partial(stored.check, self.options.host),
-                cost=receipt.actions * _MICROSECONDS_A_MOVE,
+                cost=receipt.actions * MICROSECONDS_A_MOVE,
                 uses_engine=True,
                 names=("imports",),
                 trusts=("that a game which offers no clicks treats all clicks alike",) if searched else (),

@@ -18,6 +18,7 @@ from harness.games.banks import BankedState
 from harness.games.catalogue import catalogue
 from harness.games.identity import GameReceipt
 from harness.games.library import Library
+from harness.games.player import MICROSECONDS_A_MOVE
 from harness.runs import hosted
 from harness.runs.checks import Rule
 from harness.runs.frozen import thaw
@@ -47,7 +48,6 @@ from ledger.receipts import BLOB_PREFIX, Entry
 
 MAX_UNOPENED = 200_000
 """Games that runs register and do not open, over the whole log. Each costs memory, and a forger nothing."""
-_MICROSECONDS_A_MOVE = 700
 _SHOWN_TERMS = ("name", "commit", "games", "runs", "mode", "start", "agent", "budget_actions", "budget_nanousd")
 
 
@@ -238,7 +238,7 @@ class Runs(Examiner):
                 opening[0] if opening else run.start.position,
                 rests_on=(reference.claim_id, _registration_id(registered)),
                 recompute=plays.Replay(terms, reference, game.seed, origin, opening, spool, whole, self.options.host),
-                cost=game.moves_made * _MICROSECONDS_A_MOVE,
+                cost=game.moves_made * MICROSECONDS_A_MOVE,
                 uses_engine=opening is not None,
                 trusts=("the engine",),
             )
