@@ -2,11 +2,13 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
 from ledger.errors import Failure, Rejected
+
+_MOST_UNPROVEN_WORDING = 1 << 15
 
 
 class Verdict(StrEnum):
@@ -36,6 +38,20 @@ class Finding:
         return Finding(Verdict.UNCHECKED, str(failure))
 
 
+NOT_CHECKED = Finding(Verdict.UNCHECKED, "It was not checked.")
+
+
+@dataclass(frozen=True)
+class Worded:
+    """What `recompute` returns where a claim's wording comes from blobs, which only a worker should decode."""
+
+    statement: str
+    check: Callable[[], str] | None
+    """The rest of the work, done in the same worker. If it fails, the claim still says what it claimed."""
+    details: dict[str, Any] = field(default_factory=dict)
+    trusts: tuple[str, ...] = ()
+
+
 @dataclass
 class Claim:
     kind: str
@@ -45,9 +61,15 @@ class Claim:
     """What is claimed, with its scope."""
     receipt: int | None = None
     rests_on: tuple[str, ...] = ()
-    recompute: Callable[[], str] | None = None
+    recompute: Callable[[], str | Worded] | None = None
     """Runs in a worker, and must pickle. It says what it checked, or raises `Rejected` or `CannotCheck`."""
-    finding: Finding = Finding(Verdict.UNCHECKED, "It was not checked.")
+    words_first: bool = False
+    """`recompute` returns a `Worded` quickly, so `show` may call it and leave out the check."""
+    conclude: Callable[[], str] | None = None
+    """For a claim about other claims' details. Runs in the auditor's process once they are all in."""
+    supports: tuple[str, ...] = ()
+    """Claims of other kinds that are made to rest on this one."""
+    finding: Finding = NOT_CHECKED
     """Set this in place of `recompute` where reading the log has settled the claim."""
     cost: int = 0
     """Rough microseconds of work. The dearest claims start first."""
@@ -63,6 +85,12 @@ class Claim:
     trusts: tuple[str, ...] = ()
     details: dict[str, Any] = field(default_factory=dict)
 
+    def settle(self, finding: Finding, worded: Worded | None = None) -> None:
+        self.finding = finding
+        if worded:
+            self.statement, self.details = worded.statement, self.details | worded.details
+            self.trusts += worded.trusts
+
 
 def holds(reason: str) -> Finding:
     return Finding(Verdict.HOLDS, reason)
@@ -73,6 +101,19 @@ def recomputed(recompute: Callable[[], str]) -> Finding:
         return holds(recompute())
     except Failure as failure:
         return Finding.of(failure)
+
+
+def worked_out(recompute: Callable[[], str | Worded], *, checking: bool = True) -> tuple[Finding, Worded | None]:
+    """What a worker sends back. A false claim costs a forger nothing, so it may not bring much text with it."""
+    try:
+        result = recompute()
+    except Failure as failure:
+        return Finding.of(failure), None
+    if isinstance(result, str):
+        return holds(result), None
+    finding = recomputed(result.check) if checking and result.check else NOT_CHECKED
+    worded = replace(result, check=None)
+    return finding, worded if finding.verdict == Verdict.HOLDS or len(repr(worded)) <= _MOST_UNPROVEN_WORDING else None
 
 
 def weaken(claims: list[Claim]) -> None:

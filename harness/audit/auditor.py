@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,7 @@ from harness.audit.case import Attested, Audit, Case, Options
 from harness.audit.expectations import expectations
 from harness.audit.kinds.anchors import Anchors
 from harness.audit.reading import Reading
-from harness.claims import Claim, Finding, Verdict, holds, recomputed, weaken, weakest
+from harness.claims import Claim, Finding, Verdict, holds, recomputed, weaken, weakest, worked_out
 from harness.executor import Executor, LocalProcesses, Lost, Task
 from harness.games.host.client import shared_host
 from harness.progress import NOTE, Progress, silent
@@ -93,14 +94,17 @@ def audit(
 
 
 def listed(path: Path, only: Sequence[str]) -> list[Claim]:
-    """The claims with these names and those under them, as the evidence states them. None is recomputed."""
+    """The claims with these names and those under them, as the evidence states them. None is checked."""
     with open_evidence(path) as evidence, tempfile.TemporaryDirectory(prefix="proofbook-") as scratch:
         case = Case(evidence, Options(), Path(scratch))
         reading = Reading(case, silent)
         case.verified = evidence.verify(reading.visit)
         if reading.failure:
             raise reading.failure
-        return [claim for claim in _selected(_claims(case, case.verified, None), only) if not claim.general]
+        claims = [claim for claim in _selected(_claims(case, case.verified, None), only) if not claim.general]
+        unworded = [claim for claim in claims if claim.words_first and any(is_named(claim, name) for name in only)]
+        _in_workers(unworded, case.options, LocalProcesses(memory_bytes=case.options.memory_bytes), silent, False)
+        return claims
 
 
 def is_named(claim: Claim, typed: str) -> bool:
@@ -122,8 +126,12 @@ def _claims(case: Case, verified: Verified, failure: Failure | None) -> list[Cla
         reason = "A writer died before signing them. The next command that writes, such as export, signs them."
         statement = f"The log ends with {counted(verified.unsigned, 'unsigned receipt')}."
         claims.append(Claim(LOG, "unsigned", statement, finding=Finding(Verdict.UNCHECKED, reason), general=True))
+    supporters = defaultdict(list)
     for claim in claims:
-        claim.rests_on = (*claim.rests_on, LOG)
+        for name in claim.supports:
+            supporters[name].append(claim.id)
+    for claim in claims:
+        claim.rests_on = (*claim.rests_on, *supporters.get(claim.id, ()), LOG)
     claims.sort(key=lambda claim: verified.checkpoint.size if claim.receipt is None else claim.receipt)
     return [log, *claims]
 
@@ -171,15 +179,24 @@ def _announce(claims: list[Claim], progress: Progress) -> None:
 
 
 def _recompute(claims: list[Claim], options: Options, executor: Executor, progress: Progress) -> None:
-    work = sorted(((claim, claim.recompute) for claim in claims if claim.recompute), key=lambda pair: -pair[0].cost)
-    if any(claim.uses_engine for claim, _ in work):
+    if any(claim.uses_engine and claim.recompute for claim in claims):
         with contextlib.suppress(CannotCheck):  # Each claim that needs it will then say why.
             shared_host()
+    _in_workers(claims, options, executor, progress, checking=True)
+    for claim in claims:
+        if claim.conclude:
+            claim.finding = recomputed(claim.conclude)
+
+
+def _in_workers(claims: list[Claim], options: Options, executor: Executor, progress: Progress, checking: bool) -> None:
+    work = sorted(((claim, claim.recompute) for claim in claims if claim.recompute), key=lambda pair: -pair[0].cost)
     tasks = [
-        Task(functools.partial(recomputed, recompute), options.seconds + claim.seconds) for claim, recompute in work
+        Task(functools.partial(worked_out, recompute, checking=checking), options.seconds + claim.seconds)
+        for claim, recompute in work
     ]
     for done, (index, result) in enumerate(executor.run(tasks), 1):
-        work[index][0].finding = Finding(Verdict.UNCHECKED, result.reason) if isinstance(result, Lost) else result
+        finding, worded = (Finding(Verdict.UNCHECKED, result.reason), None) if isinstance(result, Lost) else result
+        work[index][0].settle(finding, worded)
         progress("claims", done, len(tasks))
 
 

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Mapping, Sequence
 
 from harness.audit.case import Audit
-from harness.claims import Claim, recomputed
+from harness.claims import Claim
 
 _WITH_OUTCOMES = ("run", "campaign", "adequacy", "study-result")
 
@@ -19,7 +19,7 @@ def expectations(expected: Mapping[str, str], claims: Sequence[Claim]) -> Iterat
             f"expectation:{name}",
             f"Every run that {name} allows was made, and is {outcome}.",
             rests_on=tuple(claim.id for claim in results),
-            finding=recomputed(functools.partial(_check, name, bool(named), allowed, results, outcome)),
+            conclude=functools.partial(_check, name, bool(named), allowed, results, outcome),
             general=True,
         )
 

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -10,16 +10,16 @@ import msgspec
 from harness.audit.case import Attested, Case, Examiner
 from harness.audit.kinds.runs import Runs, run_claim_id
 from harness.audit.kinds.spending import Spending, spend_claim_id
-from harness.claims import Claim, Finding, Verdict, holds, naming_receipt
-from harness.executor import LocalProcesses, Lost, Task
+from harness.claims import Claim, Finding, Worded, holds, naming_receipt
 from harness.expr.tree import variables
 from harness.games.scoring import GameResult, fraction_value
-from harness.runs.campaigns import CampaignTerms, CampaignView, parse_campaign, sum_up
+from harness.llm.books import Balance
+from harness.runs.campaigns import CampaignTerms, parse_campaign, sum_up
 from harness.runs.checks import Rule
 from harness.runs.receipts import Campaign, HostedCard, HostedScorecard, Objection, Resolution, Review, unsalted
 from harness.runs.registry import Registered
 from harness.text import counted
-from ledger.errors import BadInput, CannotCheck, Failure
+from ledger.errors import BadInput, CannotCheck
 from ledger.packs import Shelf
 from ledger.receipts import Entry
 
@@ -65,7 +65,8 @@ class Launches(Examiner):
         runs = self.case.find(Runs)
         for registration, entries in self._reviews.items():
             yield _review_claim(runs, registration, entries)
-        yield from self._campaign_claims(runs)
+        for entry, shelf in self._campaigns:
+            yield self._campaign_claim(runs, entry, shelf)
         for name, followed in runs.followed.items():
             state = followed.state
             if name in self._cards or name in self._scorecards or (state.terms.hosted and followed.run.end):
@@ -77,63 +78,19 @@ class Launches(Examiner):
                 position, names = last[0] if last else followed.run.start.position, (state.terms.name, name)
                 yield Claim("scorecard", f"scorecard:{name}", statement, position, recompute=check, names=names)
 
-    def _campaign_claims(self, runs: Runs) -> list[Claim]:
-        """A campaign's statement comes from its file, which can be costly to read. So workers read them now."""
-        claims: list[Claim] = []
-        work: list[tuple[Claim, Callable[[], tuple[CampaignView | None, Finding]]]] = []
-        for entry, shelf in self._campaigns:
-            position, _, campaign = entry
-            statement = f"{', '.join(campaign.members)} share the cap of {campaign.name}."
-            claim = Claim("campaign", f"campaign:{campaign.name}@{position}", statement, position)
-            claim.names = (campaign.name,)
-            claims.append(claim)
-            if position in runs.faults:
-                claim.finding, claim.general = runs.faults[position], True
-                continue
-            members = [runs.registry.names[name.lower()] for name in campaign.members]
-            claim.names += tuple(campaign.members)
-            claim.rests_on = (spend_claim_id(campaign.account), *(run_claim_id(r) for m in members for r in m.runs))
-            work.append((claim, functools.partial(self._judge_campaign, entry, shelf, members)))
-        tasks = [Task(judge, self.options.seconds) for _, judge in work]
-        for index, result in LocalProcesses(memory_bytes=self.options.memory_bytes).run(tasks):
-            claim = work[index][0]
-            view, claim.finding = (
-                (None, Finding(Verdict.UNCHECKED, result.reason)) if isinstance(result, Lost) else result
-            )
-            if view:
-                claim.statement, claim.details = str(view), vars(view)
-        return claims
-
-    def _judge_campaign(
-        self, entry: Entry[Campaign], shelf: Shelf, members: list[Registered]
-    ) -> tuple[CampaignView | None, Finding]:
-        try:
-            terms, spent = self._campaign_terms(entry, shelf)
-            view = sum_up(terms, members, spent)
-        except Failure as failure:
-            return None, Finding.of(failure)
-        leaky = any(member.receipt.unconfined or any(run.external for run in member.runs) for member in members)
-        if leaky and any("usd" in variables(condition) for condition in terms.conditions):
-            return view, Finding(
-                Verdict.UNCHECKED, "A condition uses usd, but a member's agent could reach the network."
-            )
-        return view, holds("Its outcome was recomputed from its members' runs.")
-
-    def _campaign_terms(self, entry: Entry[Campaign], shelf: Shelf) -> tuple[CampaignTerms, int]:
-        """With what its members have spent."""
-        campaign = entry.receipt
-        with naming_receipt(entry.position):
-            try:
-                terms = parse_campaign(unsalted(shelf.read(campaign.source)), "Its file")
-            except BadInput as error:
-                Rule.CAMPAIGN.fail(str(error))
-            pool = self.case.find(Spending).books.accounts.get(campaign.account)
-            stated = (campaign.name, campaign.members, pool and (pool.terms.owner, pool.terms.cap_nanousd))
-            if not pool or stated != (terms.name, terms.registrations, (f"campaign:{terms.name}", terms.cap_nanousd)):
-                Rule.CAMPAIGN.fail("Its name, its members or its account's cap are not those of its file.")
-            if pool.entry.position > entry.position:
-                Rule.CAMPAIGN.fail("Its account is opened after it.")
-        return terms, pool.nanousd
+    def _campaign_claim(self, runs: Runs, entry: Entry[Campaign], shelf: Shelf) -> Claim:
+        position, _, campaign = entry
+        statement = f"{', '.join(campaign.members)} share the cap of {campaign.name}."
+        claim = Claim("campaign", f"campaign:{campaign.name}@{position}", statement, position, names=(campaign.name,))
+        if position in runs.faults:
+            claim.finding, claim.general = runs.faults[position], True
+            return claim
+        members = [runs.registry.names[name.lower()] for name in campaign.members]
+        pool = self.case.find(Spending).books.accounts.get(campaign.account)
+        claim.names += tuple(campaign.members)
+        claim.rests_on = (spend_claim_id(campaign.account), *(run_claim_id(r) for m in members for r in m.runs))
+        claim.recompute, claim.words_first = functools.partial(_judge_campaign, entry, shelf, members, pool), True
+        return claim
 
     def attested(self) -> Iterable[Attested]:
         reviews = [entry.receipt for entries in self._reviews.values() for entry in entries]
@@ -141,6 +98,29 @@ class Launches(Examiner):
             yield Attested("the results of review commands, and the findings", unsigned)
         if self._scorecards:
             yield Attested("that the scorecards came from the hosted service", len(self._scorecards))
+
+
+def _judge_campaign(entry: Entry[Campaign], shelf: Shelf, members: list[Registered], pool: Balance | None) -> Worded:
+    campaign = entry.receipt
+    with naming_receipt(entry.position):
+        try:
+            terms = parse_campaign(unsalted(shelf.read(campaign.source)), "Its file")
+        except BadInput as error:
+            Rule.CAMPAIGN.fail(str(error))
+        stated = (campaign.name, campaign.members, pool and (pool.terms.owner, pool.terms.cap_nanousd))
+        if not pool or stated != (terms.name, terms.registrations, (f"campaign:{terms.name}", terms.cap_nanousd)):
+            Rule.CAMPAIGN.fail("Its name, its members or its account's cap are not those of its file.")
+        if pool.entry.position > entry.position:
+            Rule.CAMPAIGN.fail("Its account is opened after it.")
+    view = sum_up(terms, members, pool.nanousd)
+    return Worded(str(view), lambda: _check_metered(terms, members), vars(view))
+
+
+def _check_metered(terms: CampaignTerms, members: list[Registered]) -> str:
+    leaky = any(member.receipt.unconfined or any(run.external for run in member.runs) for member in members)
+    if leaky and any("usd" in variables(condition) for condition in terms.conditions):
+        raise CannotCheck("A condition uses usd, but a member's agent could reach the network.")
+    return "Its outcome was recomputed from its members' runs."
 
 
 def _review_claim(runs: Runs, registration: str, entries: list[Entry[Any]]) -> Claim:

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 from harness.audit.case import Case, Examiner
 from harness.audit.kinds.games import Games, Origin, Reference
 from harness.audit.searching import base_of, priced, under_engine
-from harness.claims import Claim, Finding, recomputed
+from harness.claims import Claim, Worded, recomputed
 from harness.games.sealed import Reveal, Seal, Sealing
 from harness.search.answers import read_answer, seal_claim_id, seal_statement
-from ledger.errors import Failure
 from ledger.packs import Shelf
 from ledger.receipts import Entry
 
@@ -79,25 +78,28 @@ class Seals(Examiner):
     def claims(self) -> Iterable[Claim]:
         yield from self._settled
         for name, reference in self.by_id.items():
-            origin, seal = reference.origin, reference.origin.seal
+            seal = reference.origin.seal
             said = f"{name} is a level of {seal.game}, sealed one below its least cap."
-            claim = Claim("seal", reference.claim_id, said, reference.position, (origin.base.claim_id,), names=(name,))
-            try:
-                recipe, answer = origin.recipe(), read_answer(origin.shelf.read(seal.answer).partition(b"\n")[2])
-            except Failure as failure:
-                claim.finding = Finding.of(failure)
-            else:
-                claim.trusts = answer.trusts
-                if reference.revealed or not seal.secret:
-                    claim.statement = f"{name} is sealed. {seal_statement(recipe, answer)}"
-                    claim.details = {"id": name, "min_cap": answer.least, "route": answer.route, "states": seal.states}
-                claim.recompute = functools.partial(_check, reference, self.options.thorough)
-                priced(claim, seal.states, self.options.thorough)
+            claim = Claim(
+                "seal", reference.claim_id, said, reference.position, (reference.base.claim_id,), names=(name,)
+            )
+            claim.recompute, claim.words_first = functools.partial(_judge, reference, said, self.options.thorough), True
+            priced(claim, seal.states, self.options.thorough)
             yield claim
 
     @classmethod
     def secret(cls, receipt: Seal) -> bool:
         return receipt.secret
+
+
+def _judge(reference: SealReference, said: str, thorough: bool) -> Worded:
+    origin, seal = reference.origin, reference.origin.seal
+    recipe, answer = origin.recipe(), read_answer(origin.shelf.read(seal.answer).partition(b"\n")[2])
+    check = functools.partial(_check, reference, thorough)
+    if seal.secret and not reference.revealed:
+        return Worded(said, check, trusts=answer.trusts)
+    details = {"id": seal.sealed, "min_cap": answer.least, "route": answer.route, "states": seal.states}
+    return Worded(f"{seal.sealed} is sealed. {seal_statement(recipe, answer)}", check, details, answer.trusts)
 
 
 def _check(reference: SealReference, thorough: bool) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from harness.audit.case import Case, Examiner
 from harness.audit.kinds.games import Reference
 from harness.audit.searching import base_of, priced, under_engine
-from harness.claims import Claim, Finding
+from harness.claims import Claim, Finding, Worded
 from harness.search.answers import Answer, Found, Search, read_answer, search_statement
 from ledger.errors import Failure
 from ledger.packs import Shelf
@@ -27,13 +27,12 @@ class Searches(Examiner):
         claim = Claim("search", search_claim_id(position), f"A level of {receipt.game} was searched.", position)
         self._claims.append(claim)
         try:
-            game, answer = base_of(self.case, receipt.game), read_answer(shelf.read(receipt.answer))
+            game = base_of(self.case, receipt.game)
         except Failure as failure:
             claim.finding = Finding.of(failure)
             return
-        claim.statement, claim.trusts = search_statement(receipt.game, answer, receipt.states), answer.trusts
-        claim.rests_on, claim.details = (game.claim_id,), {"min_actions": answer.least, "states": receipt.states}
-        claim.recompute = functools.partial(_check, game, receipt, answer, shelf, self.options.thorough)
+        claim.rests_on, claim.details = (game.claim_id,), {"states": receipt.states}
+        claim.recompute = functools.partial(_judge, game, receipt, shelf, self.options.thorough)
         priced(claim, receipt.states, self.options.thorough)
 
     def claims(self) -> Iterable[Claim]:
@@ -42,6 +41,13 @@ class Searches(Examiner):
 
 def search_claim_id(position: int) -> str:
     return f"search:{position}"
+
+
+def _judge(game: Reference, receipt: Search, shelf: Shelf, thorough: bool) -> Worded:
+    answer = read_answer(shelf.read(receipt.answer))
+    check = functools.partial(_check, game, receipt, answer, shelf, thorough)
+    statement = search_statement(receipt.game, answer, receipt.states)
+    return Worded(statement, check, {"min_actions": answer.least}, answer.trusts)
 
 
 def _check(game: Reference, receipt: Search, answer: Answer, shelf: Shelf, thorough: bool) -> str:
