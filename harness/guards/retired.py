@@ -2,15 +2,15 @@
 
 from harness.runs.history import refusing
 from harness.runs.register import Proposal
-from harness.search.stops import read_stops
+from harness.search.stops import Paid, read_stops
 
 
 def refuse_retired(proposal: Proposal) -> list[str]:
-    terms, origin = proposal.plan.terms, proposal.origin
+    terms, games = proposal.plan.terms, [game.identity for game in proposal.games]
     if terms.budget.nanousd:
         with refusing():
-            games = [game.identity for game in proposal.games]
-            read_stops(proposal.history.log).admit_paid(games, terms.target, lambda: origin[-1] if origin else None)
+            start = proposal.origin[-1] if proposal.origin else None
+            read_stops(proposal.history.log).admit_paid(Paid(games, terms.target, start))
     return []
 
 

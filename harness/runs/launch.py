@@ -4,9 +4,9 @@ import contextlib
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
+from harness.discovery import modules_in
 from harness.games.banks import BankedState
 from harness.games.host.client import shared_host
 from harness.games.identity import Game
@@ -25,14 +25,13 @@ from harness.runs.receipts import Limit, Resume, Start, run_id, salted
 from harness.runs.register import anchor_if_possible, host_tools, preflight_games, register_rehearsal
 from harness.runs.registry import Registered, Run
 from harness.runs.session import Session
+from harness.runs.terms import Gate
 from harness.runs.views import RunView, view_runs
 from harness.runs.workspace import Workspace
+from harness.search.stops import Paid, read_stops
 from ledger.anchors.outposts import anchor
 from ledger.errors import Refused
 from ledger.writer import Ledger
-
-_GATES = {"model": "harness.worldmodels.gate"}
-"""Each has `prepare(terms, materials)`. They are found here, so that no way of starting a run can leave one out."""
 
 
 class Interrupted(KeyboardInterrupt):
@@ -41,6 +40,19 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, view: RunView) -> None:
         super().__init__()
         self.view = view
+
+
+OpenGate = Callable[[Ledger, str], ActionGate]
+"""For the run with this id."""
+
+
+@dataclass(frozen=True)
+class GateKind:
+    """Each module of `harness.action_gates` sets `KIND` to one."""
+
+    name: str
+    prepare: Callable[[Gate, Materials], OpenGate]
+    """Raises for whatever would keep the gate from working, while that costs no run."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +65,7 @@ class Ready:
     games: dict[str, Game]
     origin: list[BankedState]
     external: bool = False
-    open_gate: Callable[[Ledger, str], ActionGate] | None = None
+    open_gate: OpenGate | None = None
 
     @property
     def agent(self) -> Agent:
@@ -144,6 +156,7 @@ def preflight(
 ) -> Ready:
     """Everything that can go wrong before a run goes wrong here, where it costs nothing."""
     terms, identities = registered.receipt, registered.identities
+    refuse_retired(history, registered)
     frozen, root = frozen_tree(workspace, history, registered, agents)
     library = workspace.library()
     games = {
@@ -161,8 +174,23 @@ def preflight(
     elif not frozen.plan.agent.brings_its_own:
         raise Refused(f'{terms.name} registers a {terms.agent} agent. To start one yourself, use "external".')
     gate = frozen.plan.terms.gate
-    open_gate = import_module(_GATES[gate.kind]).prepare(gate, materials) if gate else None
+    open_gate = gate_kinds()[gate.kind].prepare(gate, materials) if gate else None
     return Ready(registered, frozen, materials, games, origin, external, open_gate)
+
+
+def gate_kinds() -> dict[str, GateKind]:
+    """They are found here, so that no way of starting a run can leave one out."""
+    return {module.KIND.name: module.KIND for module in modules_in("harness.action_gates")}
+
+
+def refuse_retired(history: History, registered: Registered) -> None:
+    """A level may have been retired since the registration. A rehearsal stands or falls with its original."""
+    if registered.receipt.budget_nanousd:
+        judged = registered.rehearses or registered
+        origin = history.bank_chain(judged.receipt.start)
+        terms = Paid(list(judged.identities.values()), judged.receipt.target, origin[-1] if origin else None)
+        with refusing():
+            read_stops(history.log).admit_paid(terms)
 
 
 def frozen_tree(
@@ -202,6 +230,7 @@ def launch(
     with contextlib.ExitStack() as stack:
         with log.locked(), refusing():
             history.catch_up()
+            refuse_retired(history, ready.registered)
             if resume:
                 current = interrupted_run(workspace, history, ready.registered)
                 stack.enter_context(workspace.running(current.id))
@@ -227,9 +256,10 @@ def launch(
         stack.callback(session.close)
         session.gate = ready.open_gate(log, current.id) if ready.open_gate else None
         if resume:
-            with log.locked(), refusing():  # Adding up a long run takes time, in which it may have been withdrawn.
+            with log.locked(), refusing():  # Adding up a long run takes time, in which it may have been stopped.
                 history.catch_up()
                 history.standing(ready.registered.entry.id).check_reviewed()
+                refuse_retired(history, ready.registered)
                 session.record(Resume(tools=host_tools(), sandboxed=sandboxed, external=ready.external))
         anchor(log)  # From here on, the run cannot be dropped unseen.
         yield session

@@ -1,8 +1,10 @@
 """Stop rules: an effort threshold that is registered before the search, and what crossing it forbids."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
+from hashlib import sha256
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -10,11 +12,13 @@ from msgspec import Meta, Struct
 
 from harness.expr import exact, tree
 from harness.games.banks import BankedState
-from harness.games.identity import GameId, GameReceipt, Identity
+from harness.games.catalogue import catalogue
+from harness.games.identity import Game, GameId, GameReceipt, Identity
 from harness.games.sealed import Setting
 from harness.search.actions import describe_actions
 from harness.search.answers import Answer, MoveSet, Search, read_answer
 from ledger.errors import Check
+from ledger.packs import Shelf
 from ledger.reader import Reader
 from ledger.receipts import BlobName, Digest, Entry, Receipt
 
@@ -25,6 +29,7 @@ Comparison = Literal["listed", "fewest_baseline_actions"]
 
 class Stop(Check):
     LATE = "stop-rule-late"
+    ENTRY = "stop-rule-entry"
     TERMS = "stop-rule-terms"
     RETIRED = "retired-claim"
 
@@ -51,7 +56,7 @@ class StopRule(Receipt, tag="stop_rule/1", kw_only=True):
     game: GameId
     question: BlobName
     frame: Digest | None = None
-    """The first grid, if the level is entered from a banked state."""
+    """The first grid, if the level is entered by a route, as from a banked state."""
     threshold: States
     cycle: States
     compare: Comparison
@@ -65,63 +70,122 @@ class Cycle(Receipt, tag="search_cycle/1", kw_only=True):
     number: States
 
 
+@dataclass(frozen=True)
+class Searched:
+    entry: Entry[Search]
+    game: Identity | None
+    shelf: Shelf
+
+    def answer(self) -> Answer:
+        return read_answer(self.shelf.read(self.entry.receipt.answer))
+
+
 @dataclass
 class Governed:
+    """A stop rule and what was done under it. Its properties read blobs, and raise `Rejected` if those break it."""
+
     entry: Entry[StopRule]
     game: Identity
-    question: Question
+    shelf: Shelf
     ranked: list[tuple[Target, Identity]]
     cycles: int = 0
-    result: Entry[Search] | None = None
-    retired: bool = False
+    result: Searched | None = None
+
+    @functools.cached_property
+    def question(self) -> Question:
+        try:
+            return msgspec.json.decode(self.shelf.read(self.entry.receipt.question), type=Question)
+        except (ValueError, RecursionError) as error:
+            Stop.TERMS.fail(f"Its question cannot be read: {error}.")
 
     @property
     def level(self) -> int:
         return self.question.setting.level
 
+    @functools.cached_property
+    def retired(self) -> bool:
+        if not self.result:
+            return False
+        answer, states, threshold = self.result.answer(), self.result.entry.receipt.states, self.entry.receipt.threshold
+        decided = bool(answer.route) or (answer.cleared is None and answer.resets)
+        if (self.result.game, Question(answer.parts[0].setting, answer.moves)) != (self.game, self.question):
+            Stop.TERMS.fail("It searched another game, entry or action set than its stop rule names.")
+        if not decided and not (states > threshold and self.limit(self.cycles) > threshold):
+            Stop.TERMS.fail(
+                f"It stopped at {states:,} states, or before its last cycle; the threshold is {threshold:,}."
+            )
+        return not answer.route
+
     def limit(self, cycle: int) -> int:
         return min(cycle * self.entry.receipt.cycle, self.entry.receipt.threshold + 1)
 
+    @property
+    def order(self) -> str:
+        return "the registered order" if self.entry.receipt.compare == "listed" else "fewest baseline actions"
 
-@dataclass
+    def forbids(self, terms: "Paid") -> bool:
+        """A paid run may not start at a retired entry, nor aim at what it cannot reach without winning that level."""
+        if not self.retired:
+            return False
+        bank = terms.start if terms.start and _key(terms.start.game) == _key(self.game) else None
+        before = self.level - 1 - (bank.levels if bank else 0)
+        if before == 0:
+            return not bank or self.entry.receipt.frame in (None, bank.frame)
+        return before > 0 and len(terms.games) == 1 and _needs_more_levels(terms.target, before)
+
+    @property
+    def refusal(self) -> str:
+        rule = self.entry.receipt
+        return f"This would pay for level {self.level} of {rule.game}, which the stop rule {rule.name} has retired."
+
+
+@dataclass(frozen=True)
+class Paid:
+    """What a stop rule asks of a registration that can spend."""
+
+    games: Sequence[Identity]
+    target: str
+    start: BankedState | None
+
+
 class Stops:
-    """Writers and the audit both read the log through this. Adding a receipt that breaks a rule raises `Rejected`."""
+    """Writers and the audit both read the log through this. `add` reads no blob, and raises `Rejected`."""
 
-    games: dict[str, Identity] = field(default_factory=dict)
-    rules: dict[str, Governed] = field(default_factory=dict)
-    _searched: dict[tuple[str, int], int] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.games: dict[str, Identity] = {}
+        self.rules: dict[str, Governed] = {}
+        self.names: dict[str, Governed] = {}
+        """In lower case."""
+        self._searches: dict[str, list[Searched]] = {}
+        self._ended: dict[str, list[Governed]] = {}
 
-    def add(self, entry: Entry[Any], blob: Callable[[str], bytes]) -> None:
+    def add(self, entry: Entry[Any], shelf: Shelf) -> None:
         match receipt := entry.receipt:
             case GameReceipt():
                 self.games[receipt.game] = receipt.identity
             case StopRule():
-                self.add_rule(entry, blob(receipt.question))
+                governed = Governed(entry, self.admit_rule(receipt), shelf, self._ranked(receipt))
+                self.rules[entry.id] = self.names[receipt.name.lower()] = governed
             case Cycle():
                 self._add_cycle(receipt)
             case Search():
-                self._add_search(entry, read_answer(blob(receipt.answer)))
+                self._add_search(Searched(entry, self.games.get(receipt.game), shelf))
 
-    def add_rule(self, entry: Entry[StopRule], question: bytes) -> None:
-        rule = entry.receipt
-        try:
-            asked = msgspec.json.decode(question, type=Question)
-        except (ValueError, RecursionError) as error:
-            Stop.TERMS.fail(f"Its question cannot be read: {error}.")
+    def admit_rule(self, rule: StopRule) -> Identity:
         if unknown := {rule.game, *(target.game for target in rule.fallbacks)} - self.games.keys():
             Stop.TERMS.fail(f"No earlier receipt records the game {min(unknown)}.")
-        if self.named(rule.name):
+        if rule.name.lower() in self.names:
             Stop.TERMS.fail(f"{rule.name} is registered already. Choose another name.")
-        if (states := self._searched.get((self.games[rule.game].sha256, asked.setting.level), 0)) > rule.threshold:
-            Stop.LATE.fail(
-                f"A search of this level has reached {states:,} states already, so this threshold is no test."
-            )
+        unrated = [target for target in rule.fallbacks if target.level > len(self.games[target.game].baselines)]
+        if unrated and rule.compare == "fewest_baseline_actions":
+            Stop.TERMS.fail(f"There is no baseline to compare {unrated[0]} by.")
+        return self.games[rule.game]
+
+    def _ranked(self, rule: StopRule) -> list[tuple[Target, Identity]]:
         ranked = [(target, self.games[target.game]) for target in rule.fallbacks]
         if rule.compare == "fewest_baseline_actions":
-            if unrated := [target for target, game in ranked if target.level > len(game.baselines)]:
-                Stop.TERMS.fail(f"There is no baseline to compare {unrated[0]} by.")
             ranked.sort(key=lambda pair: pair[1].baselines[pair[0].level - 1])
-        self.rules[entry.id] = Governed(entry, self.games[rule.game], asked, ranked)
+        return ranked
 
     def _add_cycle(self, cycle: Cycle) -> None:
         governed = self._open(cycle.rule)
@@ -129,23 +193,13 @@ class Stops:
             Stop.TERMS.fail(f"Cycle {cycle.number} does not follow cycle {governed.cycles} within the threshold.")
         governed.cycles = cycle.number
 
-    def _add_search(self, entry: Entry[Search], answer: Answer) -> None:
-        search, setting = entry.receipt, answer.parts[0].setting
-        if game := self.games.get(search.game):
-            level = game.sha256, setting.level
-            self._searched[level] = max(search.states, self._searched.get(level, 0))
-        if not search.rule:
-            return
-        governed = self._open(search.rule)
-        threshold = governed.entry.receipt.threshold
-        decided = bool(answer.route) or (answer.cleared is None and answer.resets)
-        if (game, Question(setting, answer.moves)) != (governed.game, governed.question):
-            Stop.TERMS.fail("It searched another game, entry or action set than its stop rule names.")
-        if not decided and not (search.states > threshold and governed.limit(governed.cycles) > threshold):
-            Stop.TERMS.fail(
-                f"It stopped at {search.states:,} states, or before its last cycle; the threshold is {threshold:,}."
-            )
-        governed.result, governed.retired = entry, not answer.route
+    def _add_search(self, searched: Searched) -> None:
+        if searched.game:
+            self._searches.setdefault(_key(searched.game), []).append(searched)
+        if rule := searched.entry.receipt.rule:
+            governed = self._open(rule)
+            governed.result = searched
+            self._ended.setdefault(_key(governed.game), []).append(governed)
 
     def _open(self, rule: str) -> Governed:
         if rule not in self.rules:
@@ -154,35 +208,55 @@ class Stops:
             Stop.TERMS.fail(f"The stop rule {self.rules[rule].entry.receipt.name} has its result already.")
         return self.rules[rule]
 
-    def named(self, name: str) -> Governed | None:
-        return next((rule for rule in self.rules.values() if rule.entry.receipt.name.lower() == name.lower()), None)
+    def searches_of(self, game: Identity) -> Sequence[Searched]:
+        return self._searches.get(_key(game), ())
+
+    def ended_on(self, games: Iterable[Identity]) -> list[Governed]:
+        """The rules on these games that have a result."""
+        return [governed for key in dict.fromkeys(map(_key, games)) for governed in self._ended.get(key, ())]
 
     def next_target(self, governed: Governed) -> Target | None:
         """The first by the registered comparison that is not retired itself."""
-        retired = {(rule.game.sha256, rule.level) for rule in self.rules.values() if rule.retired}
-        return next((target for target, game in governed.ranked if (game.sha256, target.level) not in retired), None)
+        for target, game in governed.ranked:
+            if not any(rule.retired and rule.level == target.level for rule in self.ended_on([game])):
+                return target
+        return None
 
     def advice(self, governed: Governed) -> str:
-        if not (target := self.next_target(governed)):
-            return "No fallback target is left."
-        order = "the registered order" if governed.entry.receipt.compare == "listed" else "fewest baseline actions"
-        return f"The next target, by {order}, is {target}."
+        target = self.next_target(governed)
+        return f"The next target, by {governed.order}, is {target}." if target else "No fallback target is left."
 
-    def admit_paid(self, games: Sequence[Identity], target: str, start: Callable[[], BankedState | None]) -> None:
-        """A paid run may not start at a retired entry, nor aim at what it cannot reach without winning that level."""
-        for governed in self.rules.values():
-            rule = governed.entry.receipt
-            if not governed.retired or governed.game.sha256 not in [game.sha256 for game in games]:
-                continue
-            origin = start()
-            bank = origin if origin and origin.game.sha256 == governed.game.sha256 else None
-            before = governed.level - 1 - (bank.levels if bank else 0)
-            at_entry = before == 0 and (not bank or rule.frame in (None, bank.frame))
-            if at_entry or (before > 0 and len(games) == 1 and _needs_more_levels(target, before)):
-                Stop.RETIRED.fail(
-                    f"This would pay for level {governed.level} of {rule.game}, which the stop rule {rule.name} "
-                    f"has retired. {self.advice(governed)}"
-                )
+    def admit_paid(self, terms: Paid) -> None:
+        for governed in self.ended_on(terms.games):
+            if governed.forbids(terms):
+                Stop.RETIRED.fail(f"{governed.refusal} {self.advice(governed)}")
+
+
+def past_threshold(rule: StopRule, searches: Iterable[Searched]) -> list[Searched]:
+    return [searched for searched in searches if searched.entry.receipt.states > rule.threshold]
+
+
+def check_in_time(level: int, further: Iterable[Searched]) -> None:
+    """`further` are the earlier searches of the game that went past the threshold."""
+    for searched in further:
+        if searched.answer().parts[0].setting.level == level:
+            states = searched.entry.receipt.states
+            Stop.LATE.fail(
+                f"A search of this level has reached {states:,} states already, so this threshold is no test."
+            )
+
+
+def entry_frame(game: Game, setting: Setting) -> str | None:
+    from harness.search.searching import ask_plain  # It brings numpy, which reading the log does without.
+
+    grid = ask_plain(game, setting)[2]
+    return sha256(grid).hexdigest() if setting.route else None
+
+
+def _key(game: Identity) -> str:
+    """A game is the same under another id, and so is an official one that only the hosted service has."""
+    official = catalogue().named(game.id)
+    return official.sha256 if official and official.id == game.id.lower() else game.sha256
 
 
 def _needs_more_levels(target: str, levels: int) -> bool:
@@ -206,5 +280,5 @@ def read_stops(log: Reader) -> Stops:
     stops = Stops()
     kinds: tuple[type[Receipt], ...] = (GameReceipt, StopRule, Cycle, Search)
     for entry in log.entries(*kinds):
-        stops.add(entry, log.shelf(entry.position).read)
+        stops.add(entry, log.shelf(entry.position))
     return stops

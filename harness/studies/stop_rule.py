@@ -1,7 +1,6 @@
 """Registration kind `stop-rule`: a free search in cycles, which retires its level if it crosses a threshold."""
 
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,12 +16,24 @@ from harness.runs.receipts import Name
 from harness.runs.register import anchor_if_possible
 from harness.runs.terms import MAX_FILE_BYTES, convert, parse_table
 from harness.runs.workspace import Workspace
-from harness.search.stops import Comparison, Cycle, Level, Question, States, StopRule, Target, read_stops
+from harness.search.stops import (
+    Comparison,
+    Cycle,
+    Level,
+    Question,
+    States,
+    StopRule,
+    Target,
+    check_in_time,
+    entry_frame,
+    past_threshold,
+    read_stops,
+)
 from harness.studies import Study
 from harness.text import read_limited
 from ledger.anchors.outposts import anchor
 from ledger.errors import BadInput, Refused
-from ledger.receipts import Blob, Entry
+from ledger.receipts import Blob
 
 _CYCLES = 10
 
@@ -67,7 +78,7 @@ class RuleResult:
 
 
 def register(workspace: Workspace, file: Path) -> RuleRegistered:
-    from harness.search.searching import action_set, ask_plain, setting_of
+    from harness.search.searching import action_set, setting_of
 
     try:
         terms = convert(parse_table(read_limited(file, MAX_FILE_BYTES), file), Terms)
@@ -78,13 +89,12 @@ def register(workspace: Workspace, file: Path) -> RuleRegistered:
     with workspace.writer() as log:
         banked = terms.start.strip().lower() != "fresh"
         setting = from_bank(log, game, terms.start, terms.level) if banked else setting_of(terms.level)
-        _, _, grid = ask_plain(game, setting)
         question = Blob(msgspec.json.encode(Question(setting, f"{action_set(game, setting, terms.actions):x}")))
         receipt = StopRule(
             name=terms.name,
             game=game.identity.id,
             question=question,
-            frame=sha256(grid).hexdigest() if banked else None,
+            frame=entry_frame(game, setting),
             threshold=terms.threshold,
             cycle=terms.cycle or -(-terms.threshold // _CYCLES),
             compare=terms.compare,
@@ -93,7 +103,8 @@ def register(workspace: Workspace, file: Path) -> RuleRegistered:
         with log.locked(), refusing():
             History(log).check_name(terms.name)
             record_games(log, {other.identity: other for other in (game, *others)}.values())
-            read_stops(log).add_rule(Entry(log.size, b"", receipt), question.data)
+            stops = read_stops(log)
+            check_in_time(terms.level, past_threshold(receipt, stops.searches_of(stops.admit_rule(receipt))))
             entry = log.append(receipt)
         return RuleRegistered(terms.name, entry.id, terms.threshold, tuple(anchor_if_possible(log)))
 
@@ -110,12 +121,11 @@ def run(workspace: Workspace, name: str, resume: bool, progress: Progress) -> Ru
     from harness.search.workers import Problem
 
     with workspace.writer(create=False) as log, refusing():
-        governed = read_stops(log).named(name)
-        assert governed
+        governed = read_stops(log).names[name.lower()]
         rule, question = governed.entry, governed.question
         with workspace.running(rule.id):
             if (governed := read_stops(log).rules[rule.id]).result:
-                raise Refused(f"{rule.receipt.name} has its result already: receipt {governed.result.position}.")
+                raise Refused(f"{rule.receipt.name} has its result already: receipt {governed.result.entry.position}.")
             problem = Problem(workspace.library().exactly(governed.game), question.setting, int(question.moves, 16))
             anchor(log)
             cycle, folder = governed.cycles or 1, workspace.local("searches", rule.id, "any").parent

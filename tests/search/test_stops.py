@@ -10,14 +10,18 @@ from harness import api
 from harness.games.library import Library
 from harness.games.player import Player
 from harness.games.sealed import Setting
+from harness.llm.scripted import ScriptedModel
+from harness.runs import launch as launching
 from harness.search import explore as exploring
 from harness.search import workers
 from harness.search.clone import Clone, Diverged
 from harness.search.explore import Effort, explore
 from harness.search.workers import Problem
+from ledger import bundle
 from ledger.errors import Refused
+from ledger.reader import Reader
 from tests.search.traps import LOCKS, UNCOPYABLE, game
-from tests.support import PROOFBOOK, route
+from tests.support import PROOFBOOK, rejections, route
 
 FREE = '[agent]\nkind = "search"\nactions = "advertised"\n[budget]\nactions = 20\n'
 PAID = '[agent]\nkind = "external"\n[budget]\nactions = 20\nusd = 5\n'
@@ -74,13 +78,95 @@ def test_a_retired_level_cannot_be_paid_for(book):
     with pytest.raises(Refused, match="has its result already"):
         book.run("rule")
     report = book.audit()
-    assert (report.verdict, [claim.kind for claim in report.claims].count("retirement")) == ("holds", 1)
+    outcomes = [claim.details["outcome"] for claim in report.claims if claim.kind == "stop-result"]
+    assert (report.verdict, outcomes) == ("holds", ["retired"])
+
+
+def forged(book, edit, **options):
+    edit(forge := book.forge())
+    return book.audit(forge.write(book.folder / edit.__name__), **options)
+
+
+def test_a_forged_frame_lets_no_paid_run_through(book):
+    bank = api.show(book.workspace, book.play("first", {"tank": route("tank")[:7]}).run)["banks"][0]["id"]
+    book.register("paid", play(["tank"], PAID, start=bank))
+    book.register("rule", rule(2, 5, f'start = "{bank}"\ncycle = 9'))
+    book.run("rule")
+    with pytest.raises(Refused, match="has retired"):
+        book.register("renamed", play(["tank"], PAID, start=bank))
+
+    def another_frame(forge):
+        forge.one("stop_rule")["frame"] = "0" * 64
+        forge.remove(paid := forge.one("registration", name="paid"))
+        forge.rows.append(paid)
+
+    report = forged(book, another_frame, only=("paid",))
+    assert report.verdict == "rejected"
+    assert "names the frame 000000000000, but its entry gives" in rejections(report)["stop-rule-entry"]
+
+
+def test_a_registration_from_before_the_retirement_cannot_be_launched(book):
+    book.register("rule", rule(1, 3, "cycle = 9"))
+    book.register("paid", "runs = 2\n" + play(["tank"], PAID))
+    book.register("member", play(["tank"], PAID))
+    book.register("series", 'kind = "campaign"\nregistrations = ["member"]\n[budget]\nusd = 5\n')
+    for resume in (False, True):
+        with (
+            ScriptedModel([]).as_anthropic(),
+            pytest.raises(ZeroDivisionError),
+            api.play(book.workspace, "paid", resume=resume),
+        ):
+            raise ZeroDivisionError
+    book.run("rule")
+    size = api.status(book.workspace).receipts
+    for launch in (
+        lambda: api.play(book.workspace, "paid").__enter__(),
+        lambda: api.play(book.workspace, "paid", resume=True).__enter__(),
+        lambda: api.dry_run(book.workspace, "paid"),
+        lambda: api.rehearse(book.workspace, "paid"),
+        lambda: book.run("series"),
+    ):
+        with pytest.raises(Refused, match="level 1 of tank-v1, which the stop rule rule has retired"):
+            launch()
+    assert (api.status(book.workspace).receipts, book.audit().verdict) == (size, "holds")
+
+    for kind in ("start", "resume"):
+
+        def retired_first(forge, kind=kind):
+            forge.remove(*(moved := [forge.one("search_cycle"), forge.one("search")]))
+            forge.insert_after(forge.rows[forge.position(forge.one(kind)) - 1], *moved)
+
+        retired_first.__name__ = kind
+        report = forged(book, retired_first, only=("paid",))
+        verdicts = {claim.kind: claim.verdict for claim in report.claims}
+        assert (verdicts["registration"], verdicts["run"]) == ("holds", "rejected")
+        assert "the stop rule rule has retired" in rejections(report)["retired-claim"]
+
+
+def test_a_retirement_during_the_preflight_stops_the_launch(book, monkeypatch):
+    book.register("rule", rule(1, 3, "cycle = 9"))
+    book.register("paid", play(["tank"], PAID))
+    monkeypatch.setattr(launching, "check_model_keys", lambda *_: book.run("rule"))
+    with pytest.raises(Refused, match="has retired"), api.play(book.workspace, "paid"):
+        pass
+    assert not api.status(book.workspace).runs
+
+
+def test_an_earlier_search_that_is_withheld_does_not_excuse_a_late_rule(book):
+    book.register("rule", rule(1, 3, "cycle = 9"))
+    book.run("rule")
+    forge = book.forge()
+    forge.insert_after(forge.one("game"), {key: value for key, value in forge.one("search").items() if key != "rule"})
+    with Reader(forge.write(book.folder / "late")) as log:
+        bundle.write(log, forge.signer, path := book.folder / "late.zip", lambda _, line: b'"search/1"' not in line)
+    assert [claim.verdict for claim in book.audit(path).claims if claim.kind == "stop-rule"] == ["unchecked"]
 
 
 def test_a_win_retires_nothing(book):
     book.register("rule", rule(1, 1000, "cycle = 1000"))
     assert book.run("rule").outcome == "hit"
     book.register("paid", play(["tank"], PAID))
+    assert book.audit(expect={"rule": "hit"}).verdict == "holds"
 
 
 @pytest.mark.slow

@@ -236,7 +236,7 @@ class Runs(Examiner):
                 _play_id(run, name),
                 f"In run {run.id}, {name} gave {result.levels_completed} level(s) in {result.actions} action(s).",
                 opening[0] if opening else run.start.position,
-                rests_on=(reference.claim_id, _registration_id(registered)),
+                rests_on=(reference.claim_id, registration_claim_id(registered)),
                 recompute=plays.Replay(terms, reference, game.seed, origin, opening, spool, whole, self.options.host),
                 cost=game.moves_made * MICROSECONDS_A_MOVE,
                 uses_engine=opening is not None,
@@ -260,7 +260,7 @@ class Runs(Examiner):
             run_claim_id(run),
             f"Run {run.start.receipt.attempt} of {state.terms.name} is as its receipts say.",
             (run.end or run.start).position,
-            rests_on=(_registration_id(run.registered), *(claim.id for claim in game_claims), *others),
+            rests_on=(registration_claim_id(run.registered), *(claim.id for claim in game_claims), *others),
             names=(state.terms.name, run.id, run.registered.entry.id),
         )
         if fault := followed.fault or _fault(run.end or run.start, lambda _: bills.check(run, state.bill, accounts)):
@@ -313,7 +313,7 @@ def _play_id(run: Run, game: str) -> str:
     return f"play:{run.id}/{game}"
 
 
-def _registration_id(registered: Registered) -> str:
+def registration_claim_id(registered: Registered) -> str:
     return f"registration:{registered.receipt.name}@{registered.entry.position}"
 
 

@@ -68,6 +68,12 @@ def retired_with_fewer_actions(forge: Forge) -> None:
     )
 
 
+@STOPS.forgery(Stop.ENTRY)
+def retired_at_an_invented_frame(forge: Forge) -> None:
+    """The rule names a frame that its entry does not give, so that no banked state would count as retired."""
+    forge.one("stop_rule")["frame"] = "0" * 64
+
+
 @STOPS.forgery(Found.COUNT)
 def inflated_effort(forge: Forge) -> None:
     """The receipt claims more states than its graph has."""
