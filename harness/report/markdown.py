@@ -7,7 +7,7 @@ from harness.claims import Verdict
 from harness.llm.receipts import NANOUSD, dollars
 from harness.report import tables
 from harness.report.story import Story
-from harness.report.wording import ANCHORS, figure
+from harness.report.wording import figure, tally
 
 MARKER = "<!-- proofbook report -->"
 MAX_CHARACTERS = 60_000
@@ -22,8 +22,10 @@ def summary(story: Story, command: str) -> str:
         f"{MARKER}\n## {_SIGNS[audit.verdict]} proofbook: {story.headline}",
         f"**{counts['holds']:,}** hold, **{counts['rejected']:,}** rejected, **{counts['unchecked']:,}** unchecked. "
         "A miss that is truthfully recorded holds too.",
-        f"Anchor: **{audit.anchor}**. {ANCHORS[audit.anchor]}",
+        f"Anchor: **{audit.anchor}**. {story.anchoring}",
     ]
+    if story.attempts[1:]:
+        parts.append(f"Runs: {tally(attempt.shown for attempt in story.attempts)}.")
     if audit.attested:
         parts.append(f"Only attested: {'; '.join(attested.what for attested in audit.attested)}.")
     ending = f"Recompute it with {_quoted(command)}." + (f" The log's root is `{audit.root}`." if audit.root else "")
@@ -52,7 +54,8 @@ def _runs(story: Story) -> Iterator[Sequence[str]]:
     for plan in story.plans:
         terms, withdrawn = plan.registered.receipt, ["Withdrawn."] * bool(plan.withdrawal)
         if not plan.attempts:
-            yield _quoted(terms.name), _quoted(terms.target), "not run", *[""] * 5, " ".join(withdrawn)
+            state = "not run" if plan.claim.verdict == Verdict.HOLDS else f"**{plan.claim.verdict}**"
+            yield _quoted(terms.name), _quoted(terms.target), state, *[""] * 5, " ".join(withdrawn)
         for attempt in plan.attempts:
             figures, notes = [""] * 5, withdrawn
             if (view := attempt.view) and attempt.claim.verdict == Verdict.HOLDS:
@@ -76,4 +79,5 @@ def _quoted(text: str) -> str:
         len(text) > _CELL_CHARACTERS
     )
     fence = "`" * (1 + max(map(len, re.findall("`+", flat)), default=0))
-    return f"{fence} {flat.replace('|', '¦')} {fence}"
+    gap = " " * ("`" in flat or not flat)
+    return f"{fence}{gap}{flat.replace('|', '¦')}{gap}{fence}"

@@ -1,7 +1,8 @@
 """World models in the report: the rules that explain each step, and the tables that their receipts hold."""
 
 import contextlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
@@ -39,6 +40,8 @@ class Grid:
 
     header: tuple[str, ...]
     rows: list[list[str]]
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """By the first cell of their row."""
 
 
 class _Steps(Corpus):
@@ -72,6 +75,7 @@ def explain(record: Record, audit: Report) -> None:
                 with sandbox.load(stored(receipt, log.shelf(position).read)) as running:
                     running.show(corpus.tape)
                     rows = running.judge(corpus.tape, list(corpus.steps.values()))
+                    record.rules[check.position] = {rule.name: rule.claim for rule in running.rules}
                     said = {
                         row: [
                             (_SAID[v], f"{r.name}: {r.claim}")
@@ -94,9 +98,10 @@ def grid(record: Record | None, claim: ClaimReport) -> Grid | None:
         return Grid(tuple(_ARMS.values()), [[figure(arm[key]) for key in _ARMS] for arm in claim.details["arms"]])
     if not (record and claim.receipt and claim.verdict == Verdict.HOLDS and claim.kind in _GRIDS):
         return None
-    field, make = _GRIDS[claim.kind]
+    name, make = _GRIDS[claim.kind]
     with contextlib.suppress(Failure):
-        return make(record.log.blob(claim.receipt, record.log.entry(claim.receipt).receipt[field]))
+        made = make(record.log.blob(claim.receipt, record.log.entry(claim.receipt).receipt[name]))
+        return replace(made, notes=record.rules.get(claim.receipt, {}))
     return None
 
 
@@ -104,8 +109,10 @@ def _rules(content: bytes) -> Grid:
     from harness.worldmodels.scoring import Tally
 
     tallies = msgspec.json.decode(content, type=list[Tally])
-    rows = [list(map(figure, (tally.name, tally.true, tally.false, tally.na, tally.err))) for tally in tallies]
-    return Grid(("Rule, outside its own evidence", "True", "False", "Not applicable", "Error"), rows)
+    rows = [list(map(figure, (t.name, t.true, t.false, t.na, t.err, t.first_failure))) for t in tallies]
+    header = ("Rule, outside its own evidence", "True", "False", "Not applicable", "Error", "First fails at receipt")
+    width = len(header) - all(tally.first_failure is None for tally in tallies)
+    return Grid(header[:width], [row[:width] for row in rows])
 
 
 def _transfer(content: bytes) -> Grid:

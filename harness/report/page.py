@@ -27,7 +27,7 @@ BLOCK_BYTES, MOST_BLOCKS = 3_000_000, 64
 ROWS = 300
 """Of each table. The list of claims has them all."""
 _ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = ("log.js", "claims.js", "viewer.js", "main.js")
+_SCRIPTS = ("log.js", "claims.js", "viewer.js", "thumbnails.js", "main.js")
 _MAX_DETAIL_BYTES = 4000
 _CHECKED_WITH_OTHERS = ("log", *tables.SUPPORTING)
 """`audit --only` refuses these."""
@@ -44,7 +44,7 @@ def packed_blocks(record: Record, budget: int) -> dict[int, bytes]:
     return packed
 
 
-def log_data(record: Record, checkpoint: str | None) -> dict[str, Any]:
+def log_data(record: Record, checkpoint: str | None, key: str | None) -> dict[str, Any]:
     runs = record.registry.runs
     plays = [
         {
@@ -57,18 +57,20 @@ def log_data(record: Record, checkpoint: str | None) -> dict[str, Any]:
         if (run := runs.get(play.run))
     ]
     roots = [root.hex() for root in record.roots]
-    return {"size": record.size, "block": BLOCK, "roots": roots, "checkpoint": checkpoint, "plays": plays}
+    return {"size": record.size, "block": BLOCK, "roots": roots, "checkpoint": checkpoint, "key": key, "plays": plays}
 
 
-def render(story: Story, command: str, packed: Mapping[int, bytes], *, live: bool = False) -> str:
-    audit, record = story.audit, story.record
+def render(story: Story, command: wording.Command, packed: Mapping[int, bytes], *, edition: int = 0) -> str:
+    """`edition` counts the audits of a live report, and is 0 for a file."""
+    audit, record, live = story.audit, story.record, edition > 0
     absent = [c.receipt for c in audit.claims if c.receipt is not None and c.receipt // BLOCK not in packed]
     data = {
         "live": live,
+        "edition": edition,
         "audited": audit.receipts,
-        "key": audit.key,
-        "claims": [_claim_data(claim, command) for claim in audit.claims],
-        "log": record and log_data(record, audit.checkpoint),
+        "evidence": command.evidence,
+        "claims": [_claim_data(claim, command.line) for claim in audit.claims],
+        "log": record and log_data(record, audit.checkpoint, audit.key),
         "cited": _cited(record, absent) if record and not live else {},
     }
     script = "\n".join((_ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
@@ -79,12 +81,11 @@ def render(story: Story, command: str, packed: Mapping[int, bytes], *, live: boo
             story=story,
             audit=audit,
             record=record,
-            command=command,
+            command=command.line,
             live=live,
             index={claim.id: number for number, claim in enumerate(audit.claims)},
             sections=tables.sections(audit.claims),
             grid_of=functools.partial(models.grid, record),
-            result_of=tables.result_of,
             chart=record and spend.chart(record),
             made=time.time_ns() // 1000,
             # No "<" is left, so no text from the evidence can end the element that holds it.
@@ -104,7 +105,8 @@ def _claim_data(claim: ClaimReport, command: str) -> dict[str, Any]:
         for key, value in claim.details.items()
         if value is not None and len(msgspec.json.encode(value, enc_hook=str)) <= _MAX_DETAIL_BYTES
     }
-    return {**vars(claim), "details": details, "command": command + only}
+    supporting = claim.kind in tables.SUPPORTING or claim.kind == "play"
+    return {**vars(claim), "details": details, "command": command + only, "supporting": supporting}
 
 
 def _cited(record: Record, positions: list[int]) -> dict[int, str]:
@@ -122,5 +124,6 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"figure": wording.figure, "when": wording.when, "dollars": dollars, "counted": counted}
+    environment.filters |= {"result": tables.result_of, "foremost": tables.foremost, "tally": wording.tally}
     environment.globals |= {"ANCHORS": wording.ANCHORS, "ROWS": ROWS, "VERSION": __version__, "spend": spend}
     return environment

@@ -62,6 +62,8 @@ class Record:
         """The LLM's answers, by the run that asked."""
         self.explained: dict[int, Explained] = {}
         """By receipt. `models.explain` fills it."""
+        self.rules: dict[int, dict[str, str]] = {}
+        """What each rule claims, by its name, for the checks that explain steps."""
 
     @property
     def root(self) -> bytes:

@@ -52,7 +52,7 @@ def report(
     found = fresh_audit(evidence, options, progress)
     command, complete = audit_command(Path(evidence), options), True
     with told(Path(evidence), found) as story:
-        summary = markdown.summary(story, command)
+        summary = markdown.summary(story, command.line)
         for path in paths:
             text = summary
             if path.suffix.lower() != ".md":
@@ -87,8 +87,7 @@ def told(evidence: Path, found: Report) -> Iterator[Story]:
 
 def _check_output(path: Path) -> None:
     if not (marker := _MARKERS.get(path.suffix.lower())):
-        hint = " To report on a bundle, give it with --bundle." if path.suffix.lower() == ".zip" else ""
-        raise BadInput(f"Cannot write {path}. A report's name ends in .html, or in .md for a summary.{hint}")
+        raise BadInput(f"Cannot write {path}. A report's name ends in .html, or in .md for a summary.")
     if path.is_dir() or not path.absolute().parent.is_dir() or path.with_name(LOG).exists():
         raise BadInput(f"Cannot write {path}. Name a file in a folder that exists, and is no ledger.")
     if path.exists():

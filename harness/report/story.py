@@ -12,6 +12,7 @@ from harness.audit.auditor import ClaimReport, Report
 from harness.claims import Verdict
 from harness.expr.tree import variables
 from harness.report.record import Record
+from harness.report.wording import ANCHORS
 from harness.runs.outcome import parse_condition
 from harness.runs.registry import Registered, Run
 from harness.runs.terms import parse_table
@@ -102,6 +103,17 @@ class Story:
             return f"{number:,} of {counted(total, 'claim')} {'is' if number == 1 else 'are'} rejected."
         return f"{number:,} of {counted(total, 'claim')} could not be checked."
 
+    @property
+    def anchoring(self) -> str:
+        """What the anchor level means for this evidence."""
+        if not self.record:
+            return "The log was not accepted, so it has no anchor."
+        claim = self.by_id.get("anchor")
+        if claim and claim.verdict != Verdict.HOLDS:
+            return f"The check against what others hold of this history is {claim.verdict}."
+        kept = claim and self.audit.anchor == "self-signed"
+        return ANCHORS[self.audit.anchor] + (" Any checkpoint that the auditor kept guards its part." if kept else "")
+
     @functools.cached_property
     def problems(self) -> list[ClaimReport]:
         """The rejected before the unchecked, and causes before what rests on them."""
@@ -130,11 +142,17 @@ class Story:
 
     @functools.cached_property
     def attempts(self) -> list[Attempt]:
-        return [attempt for plan in self.plans for attempt in plan.attempts]
+        """In the order in which they began."""
+        made = (attempt for plan in self.plans for attempt in plan.attempts)
+        return sorted(made, key=lambda attempt: attempt.run.start.position)
 
     @property
     def scored(self) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.view]
+
+    @property
+    def compared(self) -> list[Attempt]:
+        return self.scored[-8:]
 
     @functools.cached_property
     def diagnoses(self) -> dict[str, ClaimReport]:
@@ -143,12 +161,12 @@ class Story:
 
     @property
     def scores_by_game(self) -> dict[str, dict[str, Score]]:
-        """By game, then by run."""
+        """By game, then by run: the games that two of the compared runs share."""
         games: dict[str, dict[str, Score]] = {}
-        for attempt in self.attempts:
+        for attempt in self.compared:
             for score in attempt.scores:
                 games.setdefault(score.view.game, {})[attempt.run.id] = score
-        return games
+        return {game: scores for game, scores in games.items() if len(scores) > 1}
 
     def _plan(self, record: Record, registered: Registered, claim: ClaimReport) -> Plan:
         table: dict[str, Any] = {}

@@ -13,6 +13,11 @@ SUPPORTING = ("game", "model", "adequacy-part")
 _SHOWN_ELSEWHERE = ("log", "play", "run", "registration", "withdrawal", "spend", "anchor", "expectation")
 _DEFAULT_COLUMNS = 4
 _RESULT_KEYS = ("result", "verdict", "outcome", "ruling")
+_RESULTS = {"holds": "passed", "rejected": "failed", "unchecked": "undecided", "holds_in_bounds": "within bounds"}
+"""A result has other words than the audit's verdict on it."""
+_SETTLED = {"seal": "sealed", "certificate": "proved", "proof": "proved", "import": "replays", "model_gate": "passed"}
+"""Kinds whose claim is its own result."""
+_NO_RESULT = "recorded"
 
 
 @dataclass(frozen=True)
@@ -25,12 +30,8 @@ class Table:
 
 
 TABLES = (
-    Table(
-        "Campaigns",
-        ("campaign",),
-        "Registrations that share one spend cap.",
-        {"outcome": "Outcome", "usd": "USD"},
-    ),
+    Table("Campaigns", ("campaign",), "Registrations that share one spend cap.", {"usd": "USD"}),
+    Table("Reviews", ("review",), "What a paid launch had to wait for."),
     Table(
         "Sealed bounds",
         ("seal", "reveal"),
@@ -39,35 +40,24 @@ TABLES = (
     ),
     Table(
         "Searches",
-        ("search",),
+        ("search", "stop-rule", "retirement"),
         "Each statement names its scope. Not found is not impossible.",
         {"min_actions": "Fewest actions", "states": "States"},
     ),
     Table(
         "Proofs",
-        ("proof", "certificate"),
-        "The audit built each again. A refusal that is truthfully recorded holds too, so read the result.",
-        {"code": "Result", "axioms": "Axioms"},
+        ("statement", "proof", "certificate"),
+        "A refusal that is truthfully recorded holds too, so read the result.",
+        {"axioms": "Axioms"},
     ),
     Table(
         "World models",
         ("model_check", "model_gate", "model_test", "model_simplify", "model_faults"),
-        "A failed test that is truthfully recorded holds, so read the model's result.",
-        {"result": "Model's result"},
+        "A failed test that is truthfully recorded holds too, so read the result.",
     ),
-    Table(
-        "Transfer",
-        ("model_transfer",),
-        "Whether what is proved of a model is true of the engine. A failure that is truthfully recorded holds.",
-        {"result": "Model's result"},
-    ),
-    Table(
-        "Mutation",
-        ("mutate",),
-        "Errors were injected into a model, to see which check catches each.",
-        {"result": "Result"},
-    ),
-    Table("Sealed studies", ("study", "exam", "study-result"), columns={"outcome": "Outcome"}),
+    Table("Transfer", ("model_transfer",), "Whether what is proved of a model is true of the engine."),
+    Table("Mutation", ("mutate",), "Errors were injected into a model, to see which check catches each."),
+    Table("Sealed studies", ("study", "exam", "study-result"), "Whether agents find a bound that is kept secret."),
     Table(
         "The agent's conduct",
         ("mind", "clone", "diagnosis"),
@@ -77,46 +67,55 @@ TABLES = (
     Table("Priors", ("prior", "trial"), "What an agent may be told beforehand, and the evidence for it."),
     Table(
         "Play adequacy",
-        ("adequacy",),
+        ("adequacy", "adequacy-plan"),
         "Whether planning on a model loses games that planning on the true rules would win.",
-        {"verdict": "Result", "outcome": "Outcome", "play_cost": "Play cost"},
+        {"outcome": "Outcome", "play_cost": "Play cost"},
     ),
-    Table(
-        "Conjectures",
-        ("ruling",),
-        "The audit made each ruling again. A refutation holds too.",
-        {"ruling": "Ruling"},
-    ),
+    Table("Conjectures", ("ruling", "conjecture"), "A refutation that is truthfully recorded holds too."),
     Table(
         "Imported recordings",
         ("import",),
         "Other tools made these. None was registered beforehand.",
-        {"game": "Game", "replays": "Replays"},
+        {"game": "Game"},
     ),
+    Table("Scorecards", ("scorecard",), "Other parties' scores, beside ours."),
 )
 
 
 def sections(claims: Sequence[ClaimReport]) -> list[tuple[Table, list[ClaimReport]]]:
     """Only tables that have claims, with only the columns that have values."""
     known = {*SUPPORTING, *_SHOWN_ELSEWHERE, *(kind for table in TABLES for kind in table.kinds)}
-    others = [Table(words(kind), (kind,)) for kind in dict.fromkeys(c.kind for c in claims) if kind not in known]
+    others = [
+        Table(words(kind), (kind,), columns=_simplest([claim for claim in claims if claim.kind == kind]))
+        for kind in dict.fromkeys(claim.kind for claim in claims)
+        if kind not in known
+    ]
     found = []
     for table in (*TABLES, *others):
         if rows := [claim for claim in claims if claim.kind in table.kinds]:
             filled = dict.fromkeys(key for claim in rows for key, value in claim.details.items() if value is not None)
-            columns = {key: title for key, title in (table.columns or _simplest(rows)).items() if key in filled}
+            columns = {key: title for key, title in table.columns.items() if key in filled}
             found.append((Table(table.title, table.kinds, table.lead, columns), rows))
     return found
 
 
 def result_of(claim: ClaimReport) -> str:
-    """One word for what was found. A failure that is truthfully recorded holds, and must not look like a success."""
+    """What was found. A failure or an open question that is truthfully recorded holds, and is no success."""
+    details = claim.details
     if claim.verdict != "holds":
         return claim.verdict
-    if claim.details.get("code", "ok") != "ok" or False in (claim.details.get("replays"), claim.details.get("agrees")):
+    if details.get("code", "ok") != "ok" or False in (details.get("replays"), details.get("agrees")):
         return "failed"
-    found = next((str(claim.details[key]) for key in _RESULT_KEYS if claim.details.get(key)), "holds")
-    return {"rejected": "failed", "unchecked": "undecided"}.get(found, found)
+    if claim.kind == "search":
+        return "no route" if details.get("min_actions") is None else "solved"
+    if found := next((str(details[key]) for key in _RESULT_KEYS if details.get(key)), None):
+        return _RESULTS.get(found, found)
+    return _SETTLED.get(claim.kind, _NO_RESULT)
+
+
+def foremost(claims: Sequence[ClaimReport]) -> ClaimReport:
+    """The one that stands for a section: the latest that is rejected, else unchecked, else has a result."""
+    return max(claims[::-1], key=lambda c: (c.verdict == "rejected", c.verdict != "holds", result_of(c) != _NO_RESULT))
 
 
 def words(key: str) -> str:
@@ -124,10 +123,11 @@ def words(key: str) -> str:
 
 
 def _simplest(claims: Sequence[ClaimReport]) -> dict[str, str]:
+    shown = ("id", "name", "receipt", *_RESULT_KEYS)
     short = dict.fromkeys(
         key
         for claim in claims
         for key, value in claim.details.items()
-        if isinstance(value, int | float | str) and len(str(value)) <= 24 and key not in ("id", "name", "receipt")
+        if isinstance(value, int | float | str) and len(str(value)) <= 24 and key not in shown
     )
-    return {key: "Result" if key == "verdict" else words(key) for key in list(short)[:_DEFAULT_COLUMNS]}
+    return {key: words(key) for key in list(short)[:_DEFAULT_COLUMNS]}

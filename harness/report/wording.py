@@ -1,8 +1,12 @@
 """Words that the page and the Markdown summary share."""
 
+import os
 import shlex
+from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.audit.case import Options
 
@@ -13,8 +17,14 @@ ANCHORS = {
 }
 
 
-def audit_command(evidence: Path, options: Options) -> str:
-    """It names files without their folders, which would say nothing to another reader."""
+class Command(NamedTuple):
+    """The audit that a report shows, as typed into a shell in the folder where the report was made."""
+
+    line: str
+    evidence: str
+
+
+def audit_command(evidence: Path, options: Options) -> Command:
     files = [("--games", options.games), ("--trust", options.trust), ("--repo", options.repo)]
     words = ["proofbook", "audit", _name(evidence)]
     for flag, path in (*files, *(("--since", since) for since in options.since)):
@@ -22,16 +32,23 @@ def audit_command(evidence: Path, options: Options) -> str:
     words += ["--accept-games"] * options.accept_games + ["--thorough"] * options.thorough
     words += ["--require", options.require] if options.require else []
     words += [word for name, outcome in options.expect.items() for word in ("--expect", f"{name}={outcome}")]
-    return shlex.join(words)
+    return Command(shlex.join(words), shlex.quote(_name(evidence)))
 
 
 def _name(path: Path) -> str:
-    name = path.resolve().name
+    """An absolute path outside that folder would say nothing to another reader, so only its last part is kept."""
+    name = os.path.relpath(path)
+    if path.is_absolute() and Path(name).parts[:1] == ("..",):
+        name = path.resolve().name
     return f"./{name}" if name.startswith("-") else name
 
 
 def when(microseconds: int) -> str:
     return f"{datetime.fromtimestamp(0, UTC) + timedelta(microseconds=microseconds):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def tally(words: Iterable[str]) -> str:
+    return ", ".join(f"{number:,} {word}" for word, number in Counter(words).most_common())
 
 
 def figure(value: object) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import re
+import shutil
 import zlib
 
 import msgspec
@@ -14,15 +15,16 @@ from harness.report.live import live
 from harness.report.reporting import report
 from harness.worldmodels.check import check
 from harness.worldmodels.folder import Model
+from ledger import merkle
 from tests.report.evidence import MARKUP, append_actions, play_traces
-from tests.support import route
+from tests.support import Book, route
 
 pytestmark = pytest.mark.xdist_group("report")
 
 
 def show(page, path):
     page.goto(path.as_uri())
-    page.wait_for_selector("#checks li", state="attached")
+    page.wait_for_selector("#checks[data-done]", state="attached")
 
 
 def at_step(page, number):
@@ -102,6 +104,8 @@ def test_a_changed_frame_or_move_shows_as_tampered(filled, page, tmp_path, chang
     assert alarm in page.inner_text("#alarm")
     press(page, "End", 4)
     assert veil in page.inner_text("#veil.tampered")
+    assert (page.inner_text("#verdict"), page.locator("#facts .holds").count()) == ("tampered", 0)
+    assert "hold" not in page.inner_text("#headline") + page.title()
     press(page, "ArrowLeft", 3)
     assert page.locator("#veil").is_hidden() == (change is _one_cell)
 
@@ -111,6 +115,56 @@ def test_a_changed_root_shows_as_tampered(filled, page, tmp_path):
     (path := tmp_path / "changed.html").write_text(text)
     show(page, path)
     assert "root is not the checkpoint's" in page.inner_text("#alarm")
+
+
+def test_a_block_that_is_changed_together_with_its_root_is_not_intact(filled, page, tmp_path):
+    roots = []
+
+    def change(header, frames):
+        _one_move(header, frames)
+        roots.append(merkle.root_of(merkle.leaf_hashes(line.encode() for line in header.lines)).hex())
+
+    text = _changed((filled.folder / "report.html").read_text(), change)
+    (path := tmp_path / "changed.html").write_text(text.replace(filled.written.audit.root, roots[0]))
+    show(page, path)
+    press(page, "End", 4)
+    assert (page.locator("#facts .intact").count(), page.locator("#facts .tampered").count()) == (0, 1)
+    page.locator("#facts a").first.click()
+    assert page.inner_text("#sheet .badge") == "tampered"
+
+
+@pytest.mark.parametrize(("shown", "alarm"), [("key", "signature is wrong"), ("root", "root is not")])
+def test_the_key_and_the_root_at_the_foot_are_those_that_are_checked(filled, page, tmp_path, shown, alarm):
+    text = (filled.folder / "report.html").read_text().replace(f'<code id="{shown}">', f'<code id="{shown}">other')
+    (path := tmp_path / "changed.html").write_text(text)
+    show(page, path)
+    assert alarm in page.inner_text("#alarm")
+
+
+def test_a_move_that_the_audit_never_replayed_is_not_shown_as_holding(book, page):
+    run = book.play("short", {"tank": route("tank")[:3]}, actions=3)
+    forge = book.forge()
+    forge.repeat(forge.find("action", run=run.run)[-1], move="ACTION1")
+    forge.renumber(run.run)
+    found = report(forge.write(book.folder / "forged"), path := book.folder / "r.html").audit
+    assert {c.kind: c.verdict for c in found.claims if c.kind in ("play", "run")} == {
+        "play": "holds",
+        "run": "rejected",
+    }
+    show(page, path)
+    press(page, "End", 4)
+    assert (page.inner_text("#facts .rejected"), page.locator("#facts .holds").count()) == ("its run is rejected", 0)
+
+
+def test_a_games_picture_opens_its_replay(filled, page):
+    show(page, filled.folder / "report.html")
+    picture = page.locator('#scores .thumbnail[data-game="glow-v1"]')
+    drawn = "link => link.firstChild.getContext('2d').getImageData(0, 0, 1, 1).data[3] === 255"
+    page.wait_for_function(drawn, arg=picture.element_handle())
+    picture.click()
+    assert page.input_value("#game-choice") == "glow-v1"
+    page.click('#games [data-game="tank-v1"]')
+    assert page.input_value("#game-choice") == "tank-v1"
 
 
 def test_frames_past_the_limit_are_left_to_live(filled, page, tmp_path):
@@ -143,6 +197,27 @@ def test_live_follows_a_run_and_then_its_audit(book, page):
         at_step(page, len(route("tank")))
         page.wait_for_selector("#facts a.holds")
         assert page.locator("#alarm").is_hidden()
+
+
+def test_live_stops_showing_a_ledger_that_is_edited_and_follows_one_that_is_replaced(book, page):
+    book.play("first", {"tank": route("tank")[:3]})
+    ledger = book.workspace.ledger
+    other = Book(book.folder / "other")
+    other.play("second", {"glow": route("glow")[:2]})
+    with live(ledger) as served:
+        page.goto(served.url)
+        at_step(page, 3)
+        (ledger / "log.jsonl").write_bytes((ledger / "log.jsonl").read_bytes().replace(b'"runs":1', b'"runs":2'))
+        served.refresh()
+        page.wait_for_selector("#verdict .rejected")
+        page.wait_for_selector("#replay", state="hidden")
+        assert page.locator(".intact:visible").count() == 0
+        shutil.rmtree(ledger)
+        shutil.copytree(other.workspace.ledger, ledger)
+        served.refresh()
+        at_step(page, 2)
+        assert (page.input_value("#game-choice"), page.inner_text("#verdict")) == ("glow-v1", "holds")
+        assert (page.inner_text("#facts .intact"), page.locator("#alarm").is_hidden()) == ("intact", True)
 
 
 def test_a_checked_model_explains_each_step(book, page):

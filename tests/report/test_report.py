@@ -1,5 +1,8 @@
 import csv
+import dataclasses
 import json
+import re
+import shlex
 import subprocess
 
 import duckdb
@@ -7,16 +10,17 @@ import httpx
 import pytest
 
 from harness import api
+from harness.audit.auditor import ClaimReport, listed
 from harness.audit.query import save_query
 from harness.gate.fixture import Stage
 from harness.gate.runner import fixtures
-from harness.report import markdown
+from harness.report import markdown, tables
 from harness.report.reporting import report
 from harness.report.turns import passages
 from harness.worldmodels.check import check
 from harness.worldmodels.folder import Model
 from ledger.errors import BadInput
-from tests.support import PROOFBOOK, route
+from tests.support import PROOFBOOK, proofbook, route
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -45,9 +49,27 @@ def test_a_forged_hit_is_shown_as_rejected(book):
     assert ("badge hit" in text, "**hit**" in brief, "<code>replay</code>" in text) == (False, False, True)
 
 
+def test_a_bundle_is_named_as_for_an_audit_and_the_shown_command_runs_as_it_is(filled, tmp_path):
+    (tmp_path / "sent").mkdir()
+    api.export(filled.workspace, tmp_path / "sent" / "their evidence.ZIP")
+    ran = proofbook("report", "sent/their evidence.ZIP", "--markdown", cwd=tmp_path)
+    command = shlex.split(re.search("Recompute it with `(.*?)`", ran.out)[1])
+    assert (ran.status, command) == (0, ["proofbook", "audit", "sent/their evidence.ZIP"])
+    assert proofbook("report", "a.zip", "b.zip").status == 2
+
+
+def test_an_open_question_is_no_success_and_a_rejection_stands_for_its_section():
+    def claim(kind, verdict="holds", **details):
+        return ClaimReport(kind, kind, verdict, "", "", "", 1, (), (), details)
+
+    claims = [claim("search", min_actions=None), claim("adequacy"), claim("review"), claim("search", min_actions=3)]
+    assert list(map(tables.result_of, claims)) == ["no route", "recorded", "recorded", "solved"]
+    assert tables.foremost([bad := claim("seal", "rejected"), claim("seal")]) is bad
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("fixture", [f for f in fixtures() if not f.slow], ids=lambda fixture: fixture.name)
-def test_each_of_the_gates_fixtures_has_a_report(fixture, tmp_path):
+def test_each_of_the_gates_fixtures_has_a_report_and_no_forgery_looks_like_a_pass(fixture, tmp_path):
     fixture.build(stage := Stage(tmp_path))
     written = report(stage.workspace.ledger, tmp_path / "r.html", options=stage.options)
     text = (tmp_path / "r.html").read_text()
@@ -55,6 +77,19 @@ def test_each_of_the_gates_fixtures_has_a_report(fixture, tmp_path):
     for number, claim in enumerate(written.audit.claims):
         if claim.kind in ("run", "registration", "campaign", "seal", "diagnosis", "study-result", "ruling"):
             assert f'href="#claim-{number}"' in text, claim.id
+    for claim in json.loads(re.search(r'type="application/json">(.*?)</script>', text)[1])["claims"]:
+        if "--only" in claim["command"]:
+            listed(stage.workspace.ledger, shlex.split(claim["command"])[-1:])  # It raises if `audit` would refuse.
+    for forgery in fixture.forgeries:
+        forgery.edit(forge := stage.forge())
+        (folder := tmp_path / forgery.name).mkdir()
+        options = dataclasses.replace(stage.holding(forgery.anchor), expect=forge.expect)
+        written = report(forge.write(folder / "evidence"), folder / "r.html", options=options)
+        text = (folder / "r.html").read_text()
+        doubted = {number for number, claim in enumerate(written.audit.claims) if claim.verdict != "holds"}
+        links = re.findall(r'class="(?:badge|cite) ([^"]+)" href="#claim-(\d+)"', text)
+        assert {word for word, number in links if int(number) in doubted} <= {"rejected", "unchecked"}, forgery.name
+        assert "claims hold." not in text + written.markdown, forgery.name
 
 
 def test_a_model_that_truthfully_fails_does_not_open_the_report_as_a_success(book):
@@ -84,7 +119,7 @@ def test_a_bundle_that_withholds_frames_is_unchecked(filled, tmp_path):
 
 def test_only_an_earlier_report_is_replaced(filled, tmp_path):
     (tmp_path / "README.md").write_text("Mine.")
-    for name, why in (("README.md", "would be lost"), ("e.zip", "--bundle"), ("no/r.html", "folder that exists")):
+    for name, why in (("README.md", "would be lost"), ("e.pdf", "ends in .html"), ("no/r.html", "folder that exists")):
         with pytest.raises(BadInput, match=why):
             report(filled.workspace.ledger, tmp_path / name)
     (tmp_path / "r.html").write_bytes((filled.folder / "report.html").read_bytes()[:200])
@@ -131,6 +166,14 @@ def test_the_live_command_serves_until_it_is_stopped(filled):
                 httpx.get(url + path, trust_env=False, timeout=120).status_code for path in ("block/0", "block/9")
             ]
             assert statuses == [200, 404]
+            for headers, status in [
+                ({"Host": "reports.example"}, 403),
+                ({"Host": "localhost.example"}, 403),
+                ({"Origin": "http://reports.example"}, 403),
+                ({"Origin": "null"}, 403),
+                ({"Host": "localhost:8000", "Origin": "http://localhost:8000"}, 200),
+            ]:
+                assert httpx.get(url, headers=headers, trust_env=False, timeout=120).status_code == status, headers
         finally:
             server.terminate()
     assert server.returncode == 0

@@ -106,35 +106,36 @@ def audit(
 
 
 @command("report", workspace=False, cluster=True)
-@click.argument("files", metavar="[FILE.html] [FILE.md]", type=PATH, nargs=-1)
-@click.option("--bundle", type=PATH, metavar="FILE.zip", help="Report on a bundle, in place of the ledger.")
+@click.argument("files", metavar="[FILE.zip] [FILE.html] [FILE.md]", type=PATH, nargs=-1)
 @click.option("--markdown", is_flag=True, help="Print the summary for a pull request.")
 @click.option("--live", is_flag=True, help="Serve the report on 127.0.0.1, and follow the ledger as it grows.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="For --live. By default, any that is free.")
 @_as_auditor
-def report(
-    files: tuple[Path, ...], bundle: Path | None, markdown: bool, live: bool, port: int, ledger: Path, **options: Any
-) -> Output:
+def report(files: tuple[Path, ...], markdown: bool, live: bool, port: int, ledger: Path, **options: Any) -> Output:
     """Audit the evidence, and write a report to read.
 
     It is one HTML file with a replay viewer, report.html by default. A name that ends in .md gets a short summary.
-    The exit status is the audit's.
+    Name a bundle to report on that, in place of the ledger. The exit status is the audit's.
 
     Example: proofbook report report.html summary.md
     """
     from harness.audit.case import Options
     from harness.report.reporting import report
 
+    bundles = [file for file in files if file.suffix.lower() == ".zip"]
+    if bundles[1:]:
+        raise click.UsageError("A report is of one bundle.")
+    evidence, outputs = bundles[0] if bundles else ledger, [file for file in files if file not in bundles]
     if live:
-        if files or markdown:
+        if outputs or markdown:
             raise click.UsageError("--live writes no file, and prints no summary.")
         from harness.report.live import live as serving
 
-        serve = serving(bundle or ledger, port=port, options=Options(**options), progress=progress)
+        serve = serving(evidence, port=port, options=Options(**options), progress=progress)
         served = click.get_current_context().with_resource(serve)
         return Output({"url": served.url}, [f"Open {served.url}", "Ctrl-C stops it."], then=served.follow)
-    names = files or ([] if markdown else ["report.html"])
-    made = report(bundle or ledger, *names, options=Options(**options), progress=progress)
+    names = outputs if outputs or markdown else ["report.html"]
+    made = report(evidence, *names, options=Options(**options), progress=progress)
     lines = [f"{made.headline} Anchor: {made.anchor}.", *(f"Wrote {path}" for path in made.paths)]
     if not made.complete:
         lines.append("It has the frames of the newest receipts only. `proofbook report --live` serves them all.")

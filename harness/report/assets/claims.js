@@ -17,6 +17,7 @@ function listClaims() {
   const sought = $("claim-search").value.toLowerCase(), verdict = $("claim-verdict").value;
   const found = [...data.claims.entries()].filter(([, claim]) =>
     (!verdict || claim.verdict === verdict) && `${claim.id} ${claim.statement}`.toLowerCase().includes(sought));
+  found.sort(([, one], [, other]) => one.supporting - other.supporting);
   const rows = found.slice(0, listed).map(([index, claim]) =>
     element("li", {}, badge(claim.verdict), element("span", { className: "kind" }, claim.kind), claimLink(index, claim.statement)));
   $("claim-list").replaceChildren(...rows.length ? rows : [element("li", { className: "aside" }, "No such claim.")]);
@@ -27,8 +28,8 @@ function listClaims() {
 async function receiptParts(position) {
   const block = log && await loadBlock(Math.floor(position / log.block)).catch(() => null);
   const line = block?.lines[position - block.first] ?? data.cited[position];
-  const word = !block || !canHash ? "unchecked" : await block.linesMatch() ? "intact" : "tampered";
-  if (!line) return [heading(`Receipt ${position}`), commandLine(`proofbook show ${position}`)];
+  const word = await block?.standing() ?? "unchecked";
+  if (!line) return [heading(`Receipt ${position}`), commandLine(`proofbook show ${position} --ledger ${data.evidence}`)];
   const label = word === "unchecked" ? "not hashed by this page" : word;
   return [heading(`Receipt ${position}`), badge(label, word), element("pre", {}, JSON.stringify(JSON.parse(line), null, 2))];
 }

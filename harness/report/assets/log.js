@@ -47,13 +47,17 @@ async function merkleRoot(hashes) {
   return hashes[0];
 }
 
-async function rootMatches({ roots, checkpoint, size }) {
-  const [, signedSize, signedRoot] = checkpoint.split("\n");
-  return Number(signedSize) === size && hex(await merkleRoot(roots.map(fromHex))) === hex(fromBase64(signedRoot));
+// The root and the key are held to those at the foot of the page, which a reader can compare with their own.
+const isShown = (id, value, { size }) => (data.live && size > data.audited) || $(id).textContent === value;
+
+async function rootMatches(known) {
+  const [, signedSize, signedRoot] = known.checkpoint.split("\n"), root = hex(await merkleRoot(known.roots.map(fromHex)));
+  return Number(signedSize) === known.size && root === hex(fromBase64(signedRoot)) && isShown("root", root, known);
 }
 
-async function signatureMatches({ checkpoint }) {
-  const name = data.key.split("+")[0], raw = fromBase64(data.key.split("+").slice(2).join("+")).subarray(1);
+async function signatureMatches(known) {
+  if (!isShown("key", known.key, known)) return false;
+  const { checkpoint } = known, [name, , ...rest] = known.key.split("+"), raw = fromBase64(rest.join("+")).subarray(1);
   const key = await crypto.subtle.importKey("raw", raw, "Ed25519", false, ["verify"]);
   const end = checkpoint.lastIndexOf("\n\n"), text = utf8.encode(checkpoint.slice(0, end + 1));
   for (const [, signer, signature] of checkpoint.slice(end + 2).split("\n").map((line) => line.split(" "))) {
@@ -62,8 +66,17 @@ async function signatureMatches({ checkpoint }) {
   return false;
 }
 
+// `signed` is null where the browser has no Ed25519.
+function checkHead(known) {
+  return known.checked ??= Promise.all([
+    rootMatches(known).catch(() => false),
+    signatureMatches(known).catch((error) => error.name === "NotSupportedError" ? null : false),
+  ]).then(([rooted, signed]) => ({ rooted, signed }));
+}
+
 class Block {
-  constructor(number, bytes, { roots, size, block }) {
+  constructor(number, bytes, known) {
+    const { roots, size, block } = this.known = known;
     const length = new DataView(bytes.buffer).getUint32(0);
     const header = JSON.parse(new TextDecoder().decode(bytes.subarray(4, 4 + length)));
     const frames = bytes.slice(4 + length), words = new Uint32Array(frames.buffer);
@@ -90,6 +103,13 @@ class Block {
   linesMatch() {
     const leaves = () => Promise.all(this.lines.map((line) => sha256(utf8.encode(`\0${line}`))));
     return this.matched ??= leaves().then(merkleRoot).then((root) => Boolean(root) && hex(root) === this.root);
+  }
+
+  // A block that matches its own root shows nothing, unless that root leads to the signed one.
+  async standing() {
+    if (!canHash) return "unchecked";
+    const [lines, { rooted, signed }] = await Promise.all([this.linesMatch(), checkHead(this.known)]);
+    return lines && rooted && signed !== false ? "intact" : "tampered";
   }
 
   async frameMatches(position) {
@@ -119,16 +139,28 @@ function raiseAlarm(text) {
   Object.assign($("alarm"), { hidden: false, textContent: text });
 }
 
+// No verdict of a changed file may go on looking like a pass.
+function showTampered(why) {
+  raiseAlarm(`This report has been tampered with. ${why}`);
+  document.body.classList.add("broken");
+  document.title = "proofbook: tampered";
+  $("verdict").replaceChildren(badge("tampered"));
+  $("summary").className = "tampered";
+  $("headline").textContent = "This report has been changed.";
+  $("meaning").textContent = "It no longer matches the signed log, so rely on nothing in it. Audit the evidence yourself.";
+}
+
 async function checkBlocks(known) {
-  const found = { receipts: 0, frames: 0, badBlocks: [], badFrames: [] };
+  const found = { receipts: 0, steps: 0, frames: 0, badBlocks: [], badFrames: [] };
   for (const number of known.roots.keys()) {
     if (!$(`block-${number}`)) continue;
-    const block = await unpack(number).catch(() => null);
+    const block = await loadBlock(number).catch(() => null);
     if (!block || !await block.linesMatch()) found.badBlocks.push(number * known.block);
     const framed = [...block?.frames.keys() ?? []], matches = await Promise.all(framed.map((at) => block.frameMatches(at)));
     found.badFrames.push(...framed.filter((_, index) => !matches[index]));
     found.receipts += block?.lines.length ?? 0;
     found.frames += framed.length;
+    for (const positions of block?.steps.values() ?? []) found.steps += positions.length;
   }
   return found;
 }
@@ -138,13 +170,13 @@ async function checkIntegrity() {
   const add = (result, good, bad) => rows.push([result ? "intact" : "tampered", result ? good : bad]);
   if (!canHash) rows.push(["unchecked", "This browser offers no hashing here. Open the file itself, or serve it over HTTPS."]);
   else {
-    add(await rootMatches(known).catch(() => false),
+    const { rooted, signed } = await checkHead(known);
+    add(rooted,
       `The log's root, rebuilt from ${counted(known.roots.length, "block")}, is the checkpoint's.`,
       "The log's root is not the checkpoint's.");
-    const signed = await signatureMatches(known).catch((error) => error.name === "NotSupportedError" ? null : false);
     if (signed === null) rows.push(["unchecked", "This browser cannot check an Ed25519 signature."]);
     else add(signed, "The checkpoint is signed by the key at the foot of this page.", "The checkpoint's signature is wrong.");
-    const { receipts, frames, badBlocks, badFrames } = await checkBlocks(known);
+    const { receipts, steps, frames, badBlocks, badFrames } = await checkBlocks(known);
     if (receipts || badBlocks.length) {
       add(!badBlocks.length, `${counted(receipts, "receipt")} hash to the roots of their blocks.`,
         `Receipts were changed in the block from receipt ${badBlocks.slice(0, 5).join(", ")}.`);
@@ -153,12 +185,14 @@ async function checkIntegrity() {
       add(!badFrames.length, `${counted(frames, "frame")} hash to the names in their receipts.`,
         `${counted(badFrames.length, "frame")} changed, at receipt ${badFrames.slice(0, 5).join(", ")}.`);
     }
-    if (receipts < known.size) {
+    if (frames < steps) rows.push(["unchecked", `The frames of ${counted(steps - frames, "step")} are withheld.`]);
+    if (receipts < known.size && !badBlocks.length) {
       rows.push(["unchecked", data.live ? "Receipts and frames are hashed as you open them."
         : `${counted(known.size - receipts, "receipt")} and their frames are not in this file. proofbook report --live serves them all.`]);
     }
   }
   $("checks").replaceChildren(...rows.map(([word, text]) => element("li", {}, badge(word), element("span", {}, text))));
+  $("checks").dataset.done = "";
   const broken = rows.filter(([word]) => word === "tampered").map(([, text]) => text);
-  if (broken.length) raiseAlarm(`This report has been tampered with. ${broken.join(" ")}`);
+  if (broken.length) showTampered(broken.join(" "));
 }

@@ -8,6 +8,7 @@ document.addEventListener("click", (event) => {
     navigator.clipboard?.writeText(target.previousElementSibling.textContent).then(() => { target.textContent = "Copied"; });
   } else if (openSheet(target.hash)) event.preventDefault();
   else if (run) {
+    if (target.closest("#viewer")) event.preventDefault();
     $("sheet").close();
     choose(run, game);
   } else if (verdict) {
@@ -29,38 +30,49 @@ async function takeNewAudit() {
   const fresh = new DOMParser().parseFromString(await (await fetch(".")).text(), "text/html");
   for (const part of fresh.querySelectorAll("[data-audited]")) $(part.id).replaceWith(part);
   document.title = fresh.title;
+  document.body.classList.remove("broken");
   data = JSON.parse(fresh.getElementById("data").textContent);
-  blocks.clear(); // Their notes may have changed.
   listClaims();
-  go(step);
 }
 
-function takeNewReceipts(grown) {
+// Takes null for a log that the audit did not accept: nothing of that is shown.
+function takeLog(grown) {
   const atEnd = !play || step === play.steps - 1, atNewest = !play || play === log.plays.at(-1);
   if (log) blocks.delete(log.roots.length - 1);
   log = grown;
-  if (atEnd && atNewest) showNewest();
+  $("integrity").hidden = !log;
+  if (!log?.plays.length) {
+    setPlaying(false);
+    play = null;
+    $("replay").hidden = true;
+  } else if (atEnd && atNewest) showNewest();
   else choose(play.run, play.game, atEnd ? Infinity : step);
 }
 
-async function follow(edition) {
+async function follow() {
+  const headAfter = async (size) => (await fetch(`head/${size}`)).json();
   try {
-    const head = await (await fetch(`head/${log?.size ?? 0}`)).json();
-    if (!$("checks").querySelector(".tampered")) $("alarm").hidden = true;
-    if (head.log) takeNewReceipts(head.log);
-    if (head.edition !== edition) await takeNewAudit();
-    if (head.log) await checkIntegrity();
-    edition = head.edition;
+    const head = await headAfter(log?.size ?? 0), renewed = head.edition !== data.edition;
+    if (renewed) {
+      const longest = await headAfter(0);
+      await takeNewAudit();
+      blocks.clear(); // Their notes may have changed, or the whole history.
+      takeLog(longest.edition === data.edition ? longest.log : data.log);
+      watchThumbnails(document);
+    } else if (head.log) takeLog(head.log);
+    if (!document.body.classList.contains("broken")) $("alarm").hidden = true;
+    if (log && (renewed || head.log)) await checkIntegrity();
   } catch {
     raiseAlarm("The live report does not answer, so this page may be out of date.");
   }
-  setTimeout(follow, 700, edition);
+  setTimeout(follow, 700);
 }
 
 listClaims();
 openSheet(location.hash);
 if (log) {
   showNewest();
+  watchThumbnails(document);
   setTimeout(checkIntegrity, 100);
 }
-if (data.live) follow(0);
+if (data.live) follow();

@@ -12,6 +12,12 @@ async function loadStep(of, number) {
   return block && { block, position, receipt: block.receipt(position), frame: block.frames.get(position) };
 }
 
+async function standingOf({ block, position, frame }) {
+  const lines = await block.standing();
+  if (lines !== "intact") return lines;
+  return !frame ? "unchecked" : await block.frameMatches(position) ? "intact" : "tampered";
+}
+
 function stroke(path) {
   for (const [colour, width] of [["#000", 5], ["#fff", 2]]) {
     Object.assign(pen, { strokeStyle: colour, lineWidth: width, lineCap: "square" });
@@ -19,11 +25,16 @@ function stroke(path) {
   }
 }
 
+function paint(context, frame) {
+  const image = context.createImageData(SIDE, SIDE);
+  frame.forEach((colour, cell) => image.data.set(COLOURS[colour] ?? COLOURS[5], 4 * cell));
+  context.putImageData(image, 0, 0);
+}
+
 // Draws a frame, and returns how many cells differ from the one before.
 function draw(frame, before, move) {
-  const image = pixels.createImageData(SIDE, SIDE), edges = new Path2D();
-  frame.forEach((colour, cell) => image.data.set(COLOURS[colour] ?? COLOURS[5], 4 * cell));
-  pixels.putImageData(image, 0, 0);
+  const edges = new Path2D();
+  paint(pixels, frame);
   pen.imageSmoothingEnabled = false;
   pen.drawImage(pixels.canvas, 0, 0, SIDE * CELL, SIDE * CELL);
   const differs = (x, y) => x >= 0 && x < SIDE && y >= 0 && y < SIDE && frame[y * SIDE + x] !== before[y * SIDE + x];
@@ -58,19 +69,22 @@ function showNothing(text, tone) {
   veil(text, tone);
 }
 
+// A play's claim covers its moves only up to the first fault in its run, so the run's claims count too.
 function audited(of, position) {
-  const index = data.claims.findIndex(({ id }) => id === `play:${of.run}/${of.game}`);
-  if (position >= data.audited) return [badge("not audited yet", "unchecked")];
-  if (index < 0) return [badge("no claim covers this play", "unchecked")];
-  return [Object.assign(claimLink(index, data.claims[index].verdict), { className: `badge ${data.claims[index].verdict}` })];
+  if (position >= data.audited) return badge("not audited yet", "unchecked");
+  const own = data.claims.findIndex(({ id }) => id === `play:${of.run}/${of.game}`);
+  const doubted = data.claims.findIndex(({ id, verdict }) => verdict !== "holds" && id.split("@")[0] === `run:${of.run}`);
+  const index = doubted >= 0 && (own < 0 || data.claims[own].verdict === "holds") ? doubted : own;
+  if (index < 0) return badge("no claim covers this play", "unchecked");
+  const { kind, verdict } = data.claims[index];
+  return Object.assign(claimLink(index, kind === "run" ? `its run is ${verdict}` : verdict), { className: `badge ${verdict}` });
 }
 
 async function showStep(of, number) {
   const [now, before] = await Promise.all([loadStep(of, number), number && loadStep(of, number - 1)]);
   if (!now) return showNothing("These frames would make the file too large. proofbook report --live has them all.");
   const { block, position, receipt, frame } = now;
-  const [linesMatch, frameMatches] = canHash ? await Promise.all([block.linesMatch(), !frame || block.frameMatches(position)]) : [true, true];
-  const word = !linesMatch || !frameMatches ? "tampered" : frame && canHash ? "intact" : "unchecked";
+  const word = await standingOf(now), linesMatch = await block.standing() !== "tampered";
   const changed = frame && draw(frame, before?.frame, receipt.move ?? "");
   if (!frame) showNothing("The evidence withholds this frame.");
   else veil("");
@@ -82,7 +96,7 @@ async function showStep(of, number) {
     ["Levels", `${receipt.levels} of ${of.baselines.length} gained, ${receipt.state.toLowerCase().replace("_", " ")}`],
     ["Changed", frame && before?.frame ? counted(changed, "cell") : "–"],
     ["Frame", badge(word), " ", element("code", {}, receipt.frame.slice(5, 17)), " in ", receiptLink(position)],
-    ["Audit", ...audited(of, position)],
+    ["Audit", word === "tampered" ? badge("not of this step", "unchecked") : audited(of, position)],
   ]));
   const notes = block.notesOf(position);
   $("notes").replaceChildren(...notes.map(noteCard),
@@ -114,6 +128,7 @@ function setPlaying(playing) {
 
 function choose(run, game, number = 0) {
   const ofRun = log.plays.filter((other) => other.run === run);
+  if (!ofRun.length) return showNewest();
   play = ofRun.find((other) => other.game === game) ?? ofRun[0];
   const offer = (id, choices, chosen) => {
     if ($(id).options.length !== choices.size || [...$(id).options].some(({ value }) => !choices.has(value))) {
@@ -123,6 +138,7 @@ function choose(run, game, number = 0) {
   };
   offer("run-choice", new Map(log.plays.map((other) => [other.run, other.name])), run);
   offer("game-choice", new Map(ofRun.map((other) => [other.game, other.game])), play.game);
+  showGames(ofRun);
   $("scrub").max = play.steps - 1;
   $("marks").replaceChildren(...play.solved.slice(0, 100).map((at) => element("button",
     { style: `left:${100 * at / (play.steps - 1)}%`, title: `A level is gained at step ${at}`, onclick: () => go(at) }, "▲")));
