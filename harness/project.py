@@ -9,7 +9,8 @@ from harness.runs.manifest import folder_within, repository
 from ledger.errors import BadInput
 
 EXAMPLE = "first-level.toml"
-_IGNORED = ("/environment_files/", "/report.html", ".env", "*.zip", "__pycache__/", ".venv/")
+_OUTPUTS = ("/report.html", "/summary.md", "/gate.xml", "/log.key")
+_IGNORED = ("/environment_files/", *_OUTPUTS, ".env", "*.zip", "__pycache__/", ".venv/")
 _FALLBACK_AUTHOR = {"NAME": "proofbook", "EMAIL": "proofbook@localhost"}
 
 

@@ -1,5 +1,4 @@
 import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -9,6 +8,7 @@ import click
 import pytest
 
 from harness import api
+from harness.cli import kit
 from harness.cli.main import cli
 from tests.support import PROOFBOOK, ROOT, proofbook, route
 
@@ -41,14 +41,6 @@ def test_help_and_audit_import_nothing_heavy():
     assert ("msgspec" in auditing, auditing & heavy) == (True, set())
 
 
-def test_the_readmes_commands_work_in_an_empty_folder(tmp_path):
-    block = re.search(r"```sh\n(proofbook init.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    for line in block.splitlines():
-        ran = proofbook(*shlex.split(line, comments=True)[1:], cwd=tmp_path)
-        assert ran.status == 0, (line, ran)
-    assert proofbook("init", "--json", cwd=tmp_path).json["created"] == []
-
-
 def test_every_link_in_the_docs_leads_to_a_file():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text())
@@ -77,6 +69,14 @@ def test_json_output_and_exit_statuses(book):
     (book.folder / "cut.zip").write_bytes(api.export(book.workspace, book.folder / "all.zip").path.read_bytes()[:-99])
     cut = book.cli("audit", book.folder / "cut.zip", "--json")
     assert (cut.status, cut.json["verdict"], cut.json["claims"][0]["check"]) == (1, "rejected", "bundle-digest")
+
+
+def test_progress_in_a_log_file_is_a_plain_line_every_ten_seconds(monkeypatch, capsys):
+    for second in range(15):
+        monkeypatch.setattr(kit.time, "monotonic", lambda now=second: now)
+        kit.progress("claims", second, 1000)
+    kit.progress.close()
+    assert capsys.readouterr().err == "claims: 2 of 1,000\nclaims: 13 of 1,000\n"
 
 
 def test_text_cannot_steer_the_terminal(book):

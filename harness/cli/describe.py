@@ -61,12 +61,12 @@ def describe_audit(report: "Report", verbose: bool) -> Iterator[str]:
     hidden = {claim.id for claim in quiet}
     for claim in report.claims:
         if claim.id not in hidden:
-            yield f"{claim.verdict:<10} {claim.kind:<13} {one_line(claim.statement)}"
+            yield f"{claim.verdict:<10} {claim.kind:<14} {one_line(claim.statement)}"
             if verbose or claim.verdict != "holds" or claim.kind in ("log", "anchor"):
-                yield f"{'':<24} {one_line(claim.reason)}{f' [{claim.check}]' if claim.check else ''}"
+                yield f"{'':<25} {one_line(claim.reason)}{f' [{claim.check}]' if claim.check else ''}"
     for kind in _SUPPORTING_KINDS:
         if number := sum(claim.kind == kind for claim in quiet):
-            yield f"{'holds':<10} {kind:<13} {counted(number, 'claim')}; --verbose lists them"
+            yield f"{'holds':<10} {kind:<14} {counted(number, 'claim')}; --verbose lists them"
     if trusted := sorted({what for claim in report.claims for what in claim.trusts}):
         yield f"\nTrusted: {'; '.join(trusted)}."
     if report.attested:

@@ -144,11 +144,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[s
 
 
 class _Bar:
-    """A `Progress` that appears on stderr once work has taken a second."""
+    """A `Progress` that appears on stderr once work has taken a second. A log file gets a line every ten."""
 
     def __init__(self) -> None:
         self._bar: Any = None
-        self._what, self._since = "", 0.0
+        self._what, self._due = "", 0.0
 
     def __call__(self, what: str, done: int, total: int | None) -> None:
         if what.startswith(NOTE):
@@ -157,17 +157,21 @@ class _Bar:
             return
         if what != self._what:
             self.close()
-            self._what, self._since = what, time.monotonic()
-        if self._bar is None and time.monotonic() > self._since + 1:
-            from tqdm import tqdm
-
-            tqdm.monitor_interval = 0  # No thread, since workers are forked.
-            interval = 0.2 if sys.stderr.isatty() else 10
-            self._bar = tqdm(
-                desc=what, total=total, initial=done, unit="", leave=False, mininterval=interval, miniters=1
-            )
+            self._what, self._due = what, time.monotonic() + 1
         if self._bar is not None:
             self._bar.update(done - self._bar.n)
+        elif time.monotonic() > self._due:
+            self._show(done, total)
+
+    def _show(self, done: int, total: int | None) -> None:
+        if not sys.stderr.isatty():
+            say(f"{self._what}: {done:,}{f' of {total:,}' if total else ''}", err=True)
+            self._due = time.monotonic() + 10
+            return
+        from tqdm import tqdm
+
+        tqdm.monitor_interval = 0  # No thread, since workers are forked.
+        self._bar = tqdm(desc=self._what, total=total, initial=done, unit="", leave=False, mininterval=0.2, miniters=1)
 
     def close(self) -> None:
         if self._bar is not None:
