@@ -8,6 +8,8 @@ from typing import Any
 
 from ledger.errors import Failure, Rejected
 
+LOG = "log"
+"""The id of the claim that every other rests on."""
 _MOST_UNPROVEN_WORDING = 1 << 15
 
 

@@ -2,28 +2,29 @@
 
 import contextlib
 import functools
+import math
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from harness.audit.case import Attested, Audit, Case, Options
+from harness.audit.case import Attested, Audit, Case, Examiner, Options
 from harness.audit.expectations import expectations
 from harness.audit.kinds.anchors import Anchors
 from harness.audit.reading import Reading
-from harness.claims import Claim, Finding, Verdict, holds, recomputed, weaken, weakest, worked_out
+from harness.claims import LOG, Claim, Finding, Verdict, holds, recomputed, weaken, weakest, worked_out
 from harness.executor import Executor, LocalProcesses, Lost, Task
 from harness.games.host.client import shared_host
 from harness.progress import NOTE, Progress, silent
 from harness.runs.history import MIN_PREFIX
+from harness.runs.workspace import Workspace
 from harness.text import counted, suggestion
 from ledger.errors import BadInput, CannotCheck, Failure, Rejected
-from ledger.verifier import Verified, open_evidence
-
-LOG = "log"
-"""The id of the claim that every other rests on."""
+from ledger.reader import Reader
+from ledger.tree import BLOCK
+from ledger.verifier import Batch, Verified, open_evidence
 
 
 @dataclass(frozen=True)
@@ -93,17 +94,26 @@ def audit(
         )
 
 
-def listed(path: Path, only: Sequence[str]) -> list[Claim]:
-    """The claims with these names and those under them, as the evidence states them. None is checked."""
-    with open_evidence(path) as evidence, tempfile.TemporaryDirectory(prefix="proofbook-") as scratch:
-        case = Case(evidence, Options(), Path(scratch))
+@contextlib.contextmanager
+def stated(log: Reader, only: Sequence[str]) -> Iterator[tuple[list[Claim], Reading]]:
+    """The claims with these names and those under them, as the log states them. Nothing is verified or checked."""
+    with tempfile.TemporaryDirectory(prefix="proofbook-") as scratch:
+        case = Case(log, Options(), Path(scratch))
         reading = Reading(case, silent)
-        case.verified = evidence.verify(reading.visit)
+        for first in range(0, log.size, BLOCK):
+            lines = [line for batch in log.tree.batches(first // BLOCK) for line in batch]
+            reading.visit(Batch(first, lines, log.shelf(first)))
         if reading.failure:
             raise reading.failure
-        claims = [claim for claim in _selected(_claims(case, case.verified, None), only) if not claim.general]
+        claims = _made_by(examiner for examiner in case.examiners if not isinstance(examiner, Anchors))
+        yield [claim for claim in _selected(claims, only) if not claim.general], reading
+
+
+def listed(path: Path, only: Sequence[str]) -> list[Claim]:
+    """What `stated` gives, with the named claims in their full wording."""
+    with Workspace(path).reader() as log, stated(log, only) as (claims, _):
         unworded = [claim for claim in claims if claim.words_first and any(is_named(claim, name) for name in only)]
-        _in_workers(unworded, case.options, LocalProcesses(memory_bytes=case.options.memory_bytes), silent, False)
+        _in_workers(unworded, Options(), LocalProcesses(memory_bytes=Options.memory_bytes), silent, checking=False)
         return claims
 
 
@@ -118,7 +128,7 @@ def _claims(case: Case, verified: Verified, failure: Failure | None) -> list[Cla
     )
     if failure:
         return [log]
-    claims = [claim for examiner in case.examiners for claim in examiner.claims()]
+    claims = _made_by(case.examiners)
     if all(claim.general or claim.supporting for claim in claims):
         log.finding = recomputed(lambda: Audit.EMPTY.fail("The log registers and claims nothing, so nothing holds."))
     claims += list(expectations(case.options.expect, claims))
@@ -126,14 +136,20 @@ def _claims(case: Case, verified: Verified, failure: Failure | None) -> list[Cla
         reason = "A writer died before signing them. The next command that writes, such as export, signs them."
         statement = f"The log ends with {counted(verified.unsigned, 'unsigned receipt')}."
         claims.append(Claim(LOG, "unsigned", statement, finding=Finding(Verdict.UNCHECKED, reason), general=True))
+    for claim in claims:
+        claim.rests_on = (*claim.rests_on, LOG)
+    return [log, *claims]
+
+
+def _made_by(examiners: Iterable[Examiner]) -> list[Claim]:
+    claims = [claim for examiner in examiners for claim in examiner.claims()]
     supporters = defaultdict(list)
     for claim in claims:
         for name in claim.supports:
             supporters[name].append(claim.id)
     for claim in claims:
-        claim.rests_on = (*claim.rests_on, *supporters.get(claim.id, ()), LOG)
-    claims.sort(key=lambda claim: verified.checkpoint.size if claim.receipt is None else claim.receipt)
-    return [log, *claims]
+        claim.rests_on += tuple(supporters.get(claim.id, ()))
+    return sorted(claims, key=lambda claim: math.inf if claim.receipt is None else claim.receipt)
 
 
 def _log_notes(verified: Verified) -> str:
@@ -149,7 +165,7 @@ def _selected(claims: list[Claim], only: Iterable[str]) -> list[Claim]:
     """The claims with these names or about those runs, all that they rest on, and the general ones."""
     if not only:
         return claims
-    wanted = [claim for claim in claims if claim.general]
+    wanted, by_id = [claim for claim in claims if claim.general], {claim.id: claim for claim in claims}
     for name in only:
         if not (named := [claim for claim in claims if is_named(claim, name)]):
             names = {other for claim in claims for other in claim.names[:1]}
@@ -158,9 +174,13 @@ def _selected(claims: list[Claim], only: Iterable[str]) -> list[Claim]:
             raise BadInput(
                 f"{name} is no result, so checking it alone would show nothing. Name a registration or a run."
             )
-        runs = {claim.details["run"] for claim in named if claim.kind == "run" and claim.details}
+        # A campaign or a study stands for its registrations, and a registration for its runs.
+        under = [by_id[name] for claim in named if claim.kind != "run" for name in claim.rests_on if name in by_id]
+        members = {name for claim in under if claim.kind == "registration" for name in claim.names}
+        named += [claim for claim in claims if not members.isdisjoint(claim.names)]
+        runs = {claim.id.removeprefix("run:") for claim in named if claim.kind == "run"}
         wanted += [*named, *(claim for claim in claims if not runs.isdisjoint(claim.names))]
-    by_id, chosen = {claim.id: claim for claim in claims}, set()
+    chosen = set()
     while wanted:
         if (claim := wanted.pop()).id not in chosen:
             chosen.add(claim.id)

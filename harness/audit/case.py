@@ -1,7 +1,7 @@
 """What an auditor brings, and what a claim kind provides."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -11,8 +11,9 @@ from harness.discovery import modules_in
 from harness.games.host.client import HostLimits
 from ledger.errors import Check
 from ledger.packs import Shelf
+from ledger.reader import Reader
 from ledger.receipts import Entry, Receipt
-from ledger.verifier import Evidence, Verified
+from ledger.verifier import Verified
 
 E = TypeVar("E", bound="Examiner")
 
@@ -78,6 +79,18 @@ class Examiner:
     def attested(self) -> Iterable[Attested]:
         return ()
 
+    def owners(self, entry: Entry[Any]) -> Iterable[str]:
+        """The claims that need this receipt's blobs, besides any that has it as its `receipt`.
+
+        `export --only` asks it after `claims`, of each receipt that was read here and has blobs.
+        """
+        return ()
+
+    @classmethod
+    def embargoed(cls, log: Reader) -> Iterable[int]:
+        """The receipts whose blobs no bundle may hold yet, whatever the operator asks for."""
+        return ()
+
     @classmethod
     def secret(cls, receipt: Any) -> bool:
         """Whether a bundle withholds this receipt's blobs by default. Asked only for `may_be_secret` kinds."""
@@ -95,15 +108,15 @@ class Case:
     """One audit."""
 
     verified: Verified
-    """Set before any examiner is asked for its claims."""
+    """In an audit, set before any examiner is asked for its claims."""
 
-    def __init__(self, evidence: Evidence, options: Options, scratch: Path) -> None:
+    def __init__(self, evidence: Reader, options: Options, scratch: Path) -> None:
         self.evidence, self.options, self.scratch = evidence, options, scratch
         self.examiners = [kind(self) for kind in examiner_kinds()]
-        self.readers: dict[type[Receipt], list[Callable[[Entry[Any], Shelf], None]]] = {}
+        self.readers: dict[type[Receipt], list[Examiner]] = {}
         for examiner in self.examiners:
             for kind in (*examiner.tables.values(), *examiner.also_reads):
-                self.readers.setdefault(kind, []).append(examiner.read)
+                self.readers.setdefault(kind, []).append(examiner)
 
     def find(self, kind: type[E]) -> E:
         """Another claim kind's examiner. Call it from `read` or `claims`, not from `__init__`."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from harness.audit.case import Audit
 from harness.claims import Claim
 
-_WITH_OUTCOMES = ("run", "campaign", "adequacy", "study-result", "stop-result")
+_WITH_OUTCOMES = ("run", "campaign", "adequacy", "study-result", "stop-result", "statement")
 
 
 def expectations(expected: Mapping[str, str], claims: Sequence[Claim]) -> Iterator[Claim]:

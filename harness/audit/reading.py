@@ -26,11 +26,16 @@ class Reading:
                     receipt = self._decode(line)
                 except ValueError as error:
                     self._explain(position, line, error)
-                for read in self._readers[type(receipt)]:
-                    read(Entry(position, line, receipt), batch.shelf)
+                for examiner in self._readers[type(receipt)]:
+                    examiner.read(Entry(position, line, receipt), batch.shelf)
         except Failure as failure:
             self.failure = failure
         self._progress("receipts", batch.first + len(batch.lines), None)
+
+    def owners(self, position: int, line: bytes) -> set[str]:
+        """Of a receipt that has been read."""
+        entry = Entry(position, line, self._decode(line))
+        return {claim for examiner in self._readers[type(entry.receipt)] for claim in examiner.owners(entry)}
 
     def _explain(self, position: int, line: bytes, error: ValueError) -> NoReturn:
         kind = line.split(b'"', 4)[3].decode()

@@ -132,6 +132,10 @@ class Adequacy(Examiner):
             claim.details |= {"verdict": end.verdict, "outcome": end.outcome, "play_cost": end.play_cost}
         yield claim
 
+    def owners(self, entry: Entry[Any]) -> Iterable[str]:
+        tests = self.schedule.tests.values()
+        return [f"adequacy-plan:{t.plan.name}" for t in tests if t.own_game and t.own_game.position == entry.position]
+
     @classmethod
     def secret(cls, receipt: OwnGame) -> bool:
         return True

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.audit.case import Attested, Case, Examiner
 from harness.audit.kinds.runs import Runs
-from harness.claims import Claim, Finding, holds, naming_receipt
+from harness.claims import LOG, Claim, Finding, holds, naming_receipt
 from harness.runs.registry import Run
 from harness.text import counted, decode, read_limited
 from ledger.anchors.proofs import CLOCK_SKEW_SECONDS, read_proof
@@ -88,6 +88,9 @@ class Anchors(Examiner):
                 finding, self.level = Finding.of(failure), LEVELS[0]
             statement = f"The log agrees with what others hold of it, and is at least {self._required}."
             yield Claim("anchor", "anchor", statement, finding=finding, general=True)
+
+    def owners(self, entry: Entry[Any]) -> Iterable[str]:
+        return (LOG,)
 
     def attested(self) -> Iterable[Attested]:
         if self._untrusted:

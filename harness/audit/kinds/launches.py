@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from harness.audit.case import Attested, Case, Examiner
-from harness.audit.kinds.runs import Runs, run_claim_id
+from harness.audit.kinds.runs import Runs, registration_claim_id, run_claim_id
 from harness.audit.kinds.spending import Spending, spend_claim_id
 from harness.claims import Claim, Finding, Worded, holds, naming_receipt
 from harness.expr.tree import variables
@@ -87,10 +87,14 @@ class Launches(Examiner):
             return claim
         members = [runs.registry.names[name.lower()] for name in campaign.members]
         pool = self.case.find(Spending).books.accounts.get(campaign.account)
-        claim.names += tuple(campaign.members)
         claim.rests_on = (spend_claim_id(campaign.account), *(run_claim_id(r) for m in members for r in m.runs))
+        claim.rests_on += tuple(map(registration_claim_id, members))
         claim.recompute, claim.words_first = functools.partial(_judge_campaign, entry, shelf, members, pool), True
         return claim
+
+    def owners(self, entry: Entry[Any]) -> Iterable[str]:
+        if isinstance(entry.receipt, Review | Objection | Resolution):
+            yield f"review:{entry.receipt.registration}"
 
     def attested(self) -> Iterable[Attested]:
         reviews = [entry.receipt for entries in self._reviews.values() for entry in entries]

@@ -196,6 +196,13 @@ class Minds(Examiner):
             trusts=("the recorded replies", "the recorded tool outputs"),
         )
 
+    def owners(self, entry: Entry[Any]) -> Iterable[str]:
+        """A diagnosis reads each earlier search of its run's games, also those that it does not cite."""
+        for position, _, found in self._diagnoses if isinstance(entry.receipt, Search) else ():
+            run = self.records.registry.runs.get(found.subject)
+            if run and position > entry.position and entry.receipt.game in run.registered.games:
+                yield f"diagnosis:{position}"
+
     def attested(self) -> Iterable[Attested]:
         if self._outputs:
             yield Attested("what an agent's code, its gate, Lean and the cold solve said to it", self._outputs)

@@ -42,6 +42,7 @@ class Models(Examiner):
         self._checks: dict[tuple[str, str], list[Entry[CheckReceipt]]] = defaultdict(list)
         self._plays: list[Entry[Any]] = []
         self._revisions: list[Claim] = []
+        self._revised: dict[str | None, list[str]] = defaultdict(list)
 
     def read(self, entry: Entry[Any], shelf: Shelf) -> None:
         if isinstance(entry.receipt, ModelReceipt):
@@ -62,6 +63,7 @@ class Models(Examiner):
         claim.recompute = functools.partial(recheck.check_revision, frozen, self._latest.get(line))
         claim.names = (receipt.name, receipt.model)
         self._revisions.append(claim)
+        self._revised[receipt.previous].append(claim.id)
         self._latest[line] = frozen
         self._frozen.setdefault(receipt.model, (position, frozen))
 
@@ -101,6 +103,12 @@ class Models(Examiner):
             finding = recomputed(lambda: Modelled.GATE.fail("No gated run of that name has opened the game."))
             statement = f"Receipt {first.position} decides an action of run {name} in {game}."
             yield Claim("model_gate", f"model_gate:{first.position}", statement, first.position, finding=finding)
+
+    def owners(self, entry: Entry[Any]) -> Iterable[str]:
+        """A revision is compared with the model before it."""
+        if isinstance(entry.receipt, CheckReceipt):
+            return (_check_id(entry.receipt),)
+        return self._revised.get(entry.receipt.model, ()) if isinstance(entry.receipt, ModelReceipt) else ()
 
     def _check_claim(self, checks: list[Entry[CheckReceipt]]) -> Claim:
         from harness.worldmodels import recheck

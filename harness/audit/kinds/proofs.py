@@ -49,6 +49,11 @@ class Proofs(Examiner):
             statement = f"The Lean build at receipt {position} belongs to a proof."
             yield Claim("proof", f"build:{position}", statement, position, finding=finding, general=True)
 
+    def owners(self, entry: Entry[Any]) -> Iterable[str]:
+        """A proof follows its builds."""
+        ends = range(entry.position, self.case.evidence.size if isinstance(entry.receipt, BuildReceipt) else 0)
+        return next(([self.by_position[end].id] for end in ends if end in self.by_position), ())
+
     def attested(self) -> Iterable[Attested]:
         if self._cut_short:
             yield Attested("Lean builds whose verdict a crash cut off", self._cut_short)

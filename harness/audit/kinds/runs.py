@@ -277,6 +277,13 @@ class Runs(Examiner):
             claim.finding = holds("It has no end in this log, so it counts as a run made and not as a hit.")
         return claim
 
+    def owners(self, entry: Entry[Any]) -> Iterable[str]:
+        receipt = entry.receipt
+        if isinstance(receipt, Withdrawal) and (registered := self.registry.registrations.get(receipt.registration)):
+            yield registration_claim_id(registered)
+        elif isinstance(receipt, RunReceipt) and (run := self.registry.runs.get(receipt.run)):
+            yield _play_id(run, receipt.game) if isinstance(receipt, Opening | Action | Bank) else run_claim_id(run)
+
     def attested(self) -> Iterable[Attested]:
         if registrations := len(self.registry.registrations):
             commits = "" if self.options.repo else "the commits (check them with --repo), "

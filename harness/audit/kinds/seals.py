@@ -9,9 +9,12 @@ from harness.audit.case import Case, Examiner
 from harness.audit.kinds.games import Games, Origin, Reference
 from harness.audit.searching import base_of, priced, under_engine
 from harness.claims import Claim, Worded, recomputed
+from harness.games.identity import GameReceipt
 from harness.games.sealed import Reveal, Seal, Sealing
 from harness.search.answers import read_answer, seal_claim_id, seal_statement
+from ledger.errors import Rejected
 from ledger.packs import Shelf
+from ledger.reader import Reader
 from ledger.receipts import Entry
 
 if TYPE_CHECKING:
@@ -34,6 +37,10 @@ class SealReference:
     def base(self) -> Reference:
         return self.origin.base
 
+    @property
+    def hidden(self) -> bool:
+        return self.origin.seal.secret and not self.revealed
+
     def load(self) -> "Sealed":
         from harness.search.sealed import Sealed
 
@@ -43,7 +50,6 @@ class SealReference:
 class Seals(Examiner):
     tables = {"seals": Seal, "reveals": Reveal}
     recorded_claims = ("SELECT receipt, 'seal', sealed, 'a level of ' || game || ' is sealed' FROM seals",)
-    may_be_secret = (Seal,)
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)
@@ -79,7 +85,7 @@ class Seals(Examiner):
         yield from self._settled
         for name, reference in self.by_id.items():
             seal = reference.origin.seal
-            said = f"{name} is a level of {seal.game}, sealed one below its least cap."
+            said = f"{name} is a sealed level of {seal.game}{', whose answer is still secret' * reference.hidden}."
             claim = Claim(
                 "seal", reference.claim_id, said, reference.position, (reference.base.claim_id,), names=(name,)
             )
@@ -87,16 +93,26 @@ class Seals(Examiner):
             priced(claim, seal.states, self.options.thorough)
             yield claim
 
+    def owners(self, entry: Entry[Any]) -> Iterable[str]:
+        """A sealed game is made from its recipe."""
+        games = self.case.find(Games).by_position.values()
+        yield from (game.claim_id for game in games if game.identity.id == entry.receipt.sealed)
+        yield seal_claim_id(entry.receipt.sealed)
+
     @classmethod
-    def secret(cls, receipt: Seal) -> bool:
-        return receipt.secret
+    def embargoed(cls, log: Reader) -> Iterable[int]:
+        """A secret seal's own blobs come out with its reveal. Its game's source holds its cap, so that waits too."""
+        secret = [entry for entry in log.entries(Seal) if entry.receipt.secret]
+        hidden = {entry.receipt.sealed for entry in secret} - {entry.receipt.sealed for entry in log.entries(Reveal)}
+        yield from (entry.position for entry in secret)
+        yield from (entry.position for entry in log.entries(GameReceipt) if entry.receipt.game in hidden)
 
 
 def _judge(reference: SealReference, said: str, thorough: bool) -> Worded:
     origin, seal = reference.origin, reference.origin.seal
     recipe, answer = origin.recipe(), read_answer(origin.shelf.read(seal.answer).partition(b"\n")[2])
     check = functools.partial(_check, reference, thorough)
-    if seal.secret and not reference.revealed:
+    if reference.hidden:
         return Worded(said, check, trusts=answer.trusts)
     details = {"id": seal.sealed, "min_cap": answer.least, "route": answer.route, "states": seal.states}
     return Worded(f"{seal.sealed} is sealed. {seal_statement(recipe, answer)}", check, details, answer.trusts)
@@ -107,7 +123,17 @@ def _check(reference: SealReference, thorough: bool) -> str:
 
     reference.origin.load()
     with under_engine(reference.origin.seal.engine):
-        return check_seal(reference.base.load(), reference.load(), thorough=thorough)
+        try:
+            checked = check_seal(reference.base.load(), reference.load(), thorough=thorough)
+        except Rejected as rejection:
+            if reference.hidden:  # Most reasons name the cap, or say whether there is a route.
+                raise Rejected(
+                    rejection.check, "Its answer is wrong. The reason is shown once it is revealed."
+                ) from None
+            raise
+    return (
+        "Its answer was checked against the engine. How is shown once it is revealed." if reference.hidden else checked
+    )
 
 
 EXAMINER = Seals

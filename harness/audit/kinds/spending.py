@@ -85,6 +85,9 @@ class Spending(Examiner):
             claim.recompute = transcript.check
         return claim
 
+    def owners(self, entry: Entry[Any]) -> Iterable[str]:
+        return () if isinstance(entry.receipt, Account) else (spend_claim_id(entry.receipt.account),)
+
     def attested(self) -> Iterable[Attested]:
         if replies := sum(len(transcript.results) for transcript in self.transcripts.values()):
             yield Attested("the LLM's replies, with their token counts and request ids", replies)

@@ -46,6 +46,10 @@ class Syntheses(Examiner):
                 claim.finding = at_receipt(end.position, failure)
             yield claim
 
+    def owners(self, entry: Entry[Any]) -> Iterable[str]:
+        ends = [end for end, _, begun in self._ended if begun and begun[0].position == entry.position]
+        return [f"synthesis:{entry.id}@{end.position}" for end in ends]
+
     def _work(
         self, end: Entry[SynthesisEnd], shelf: Shelf, begun: tuple[Entry[Synthesis], Shelf] | None
     ) -> tuple[tuple[str, ...], Callable[[], str]]:
