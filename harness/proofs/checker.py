@@ -22,9 +22,8 @@ class Answer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     definitions: tuple[str, ...] = ()
     """The definitions of the spec and the submission that the proof rests on."""
     lemmas: tuple[str, ...] = ()
-    has_premises: bool = False
     witness: str | None = None
-    """The theorem that shows that the statement's premises can all hold."""
+    """The theorem that shows that the statement's premises can all hold, if it has any."""
 
 
 def ask(

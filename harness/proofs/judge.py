@@ -54,6 +54,14 @@ class Impossible(
 Statement = Named | Impossible
 
 
+def statement_of(name: str | None, model: str | None, openings: str | None, cap: int | None) -> Statement:
+    if name and (model, openings, cap) == (None, None, None):
+        return Named(name)
+    if model and openings and not name:
+        return Impossible(model, openings, cap)
+    raise BadInput("Give either a statement, or a model and its openings (and perhaps a cap).")
+
+
 @dataclass(frozen=True)
 class Submission:
     spec: Sources
@@ -62,7 +70,9 @@ class Submission:
     files: Sources
     theorem: str
     witness: str | None = None
-    """A theorem `∃ ..., ... ∧ ...` that has to show that the statement's premises can all hold."""
+    """A theorem `∃ ..., ... ∧ ...` that shows that the statement's premises can hold. With None, one is looked for."""
+    registration: str | None = None
+    """The id of the receipt that fixed the spec, the statement and the theorem's name beforehand."""
 
 
 @dataclass(frozen=True)

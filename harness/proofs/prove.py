@@ -27,7 +27,6 @@ class ProofResult:
     stated_with: tuple[str, ...]
     definitions: tuple[str, ...]
     lemmas: tuple[str, ...]
-    has_premises: bool
     witness: str | None
     toolchain: Version
     id: str
@@ -87,6 +86,7 @@ def receipts(submission: Submission, judgement: Judgement) -> tuple[list[BuildRe
     basis = {name: getattr(answer, name) for name in ("stated_with", "definitions", "lemmas", "witness")}
     return builds, ProofReceipt(
         modules=len(builds),
+        registration=submission.registration,
         statement=submission.statement,
         theorem=submission.theorem,
         witness=submission.witness,

@@ -1,11 +1,15 @@
 """What the ledger records of Lean's work, and the named reasons to reject it."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from harness.games.sealed import SealedId
 from harness.proofs.judge import Statement
 from harness.proofs.lean import Version
 from harness.proofs.limits import Exhausted, Limits
+from harness.proofs.sources import MOST_MODULES
+from harness.runs.receipts import Name
 from ledger.errors import Check
 from ledger.receipts import BlobName, Count, Digest, Receipt
 
@@ -19,7 +23,20 @@ class Proof(Check):
     BUILD = "lean-build"
     VERDICT = "proof-verdict"
     AXIOMS = "proof-axioms"
+    REGISTRATION = "proof-registration"
     CERTIFICATE = "certificate"
+
+
+class StatementReceipt(Receipt, tag="statement/1", kw_only=True):
+    """A registration of kind `proof`. It fixes what is to be proved, before any proof is submitted."""
+
+    name: Name
+    spec: Annotated[dict[str, BlobName], Meta(min_length=1, max_length=MOST_MODULES)]
+    """Salted, by path."""
+    statement: Statement
+    theorem: str
+    source: BlobName
+    """The TOML, salted."""
 
 
 class BuildReceipt(Receipt, tag="build/1", kw_only=True):
@@ -42,6 +59,7 @@ class ProofReceipt(Receipt, tag="proof/1", kw_only=True):
     """The judgement of the `modules` builds before it."""
 
     modules: Count
+    registration: Digest | None = None
     statement: Statement
     theorem: str
     witness: str | None = None

@@ -10,7 +10,8 @@ from harness.proofs import lean, prove
 from harness.proofs.judge import Judge, Judgement, Submission
 from harness.proofs.lean import Version
 from harness.proofs.limits import Limits
-from harness.proofs.receipts import BuildReceipt, Proof, ProofReceipt
+from harness.proofs.receipts import BuildReceipt, Proof, ProofReceipt, StatementReceipt
+from harness.proofs.registered import spec_of
 from harness.runs.receipts import unsalted
 from harness.text import counted
 from ledger.errors import BadInput, CannotCheck, Rejected
@@ -31,9 +32,12 @@ class Rebuild:
     limits: Limits
     """The auditor's."""
     scratch: Path
+    registered: tuple[StatementReceipt, Shelf] | None
+    """The earlier receipt that `proof.registration` names."""
 
     def __call__(self) -> str:
         proof, submission = self.proof, self._submission()
+        self._check_registered(submission)
         judgement = self._judge(submission)
         builds, found = prove.receipts(submission, judgement)
         same_tools = proof.toolchain == found.toolchain
@@ -74,6 +78,17 @@ class Rebuild:
             if build.role != "spec":
                 files[build.path] = text
         return Submission(spec, self.proof.statement, files, self.proof.theorem, self.proof.witness)
+
+    def _check_registered(self, submission: Submission) -> None:
+        if not self.proof.registration:
+            return
+        if not self.registered:
+            Proof.REGISTRATION.fail(f"It names registration {self.proof.registration:.12}, which none before it makes.")
+        fixed, shelf = self.registered
+        if (submission.statement, submission.theorem) != (fixed.statement, fixed.theorem):
+            Proof.REGISTRATION.fail(f"{fixed.name} asks for {fixed.theorem} as a proof of {fixed.statement}.")
+        if submission.spec != spec_of(fixed, shelf):
+            Proof.REGISTRATION.fail(f"Its spec is not the one that {fixed.name} registered.")
 
     def _judge(self, submission: Submission) -> Judgement:
         limits = self.limits

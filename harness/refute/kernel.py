@@ -26,18 +26,20 @@ def sources(formal: Formal, decision: Decision) -> tuple[bytes, bytes] | None:
     if not linear or (problem.some and (problem.domain or problem.assumptions)):
         return None
     try:
-        premises = [_lean(premise) for premise in (*_bounds(domain), *problem.assumptions)]
-        claim = "False" if decision.verdict == "vacuous" else _lean(problem.claim)
+        parts = [_lean(premise) for premise in (*_bounds(domain), *problem.assumptions)]
+        if decision.verdict != "vacuous":
+            parts.append("¬" * (not problem.some) + _lean(problem.claim))
         point = (decision.example if problem.some else decision.counterexample) or {}
-        values = " ".join(_lean(parse_number(point[name])) for name in domain if name in point)
+        values = ", ".join(_lean(parse_number(point[name])) for name in domain if name in point)
     except _NotLinear:
         return None
-    # "There is" is stated as "not for all, not", so that a point and its absence are proved as for any other claim.
-    every = f"∀ {' '.join(map(_name, domain))} : Int, {' → '.join([*premises, '¬' * bool(problem.some) + claim])}"
+    # Each verdict says that a point exists or that none does. The ruling shows apart that the premises can hold.
+    names = list(map(_name, domain))
+    exists = f"∃ {' '.join(names)} : Int, {' ∧ '.join(parts)}"
     if point:
-        statement, proof = f"¬({every})", f"intro every\n  have here := every {values}\n  {_SOLVE}"
+        statement, proof = exists, f"refine ⟨{values}, ?_⟩\n  {_SOLVE}"
     else:
-        statement, proof = every, f"unfold {STATEMENT}\n  intros\n  {_SOLVE}"
+        statement, proof = f"¬{exists}", f"intro ⟨{', '.join(names)}, here⟩\n  {_SOLVE}"
     return (
         f"def {STATEMENT} : Prop := {statement}\n".encode(),
         f"import Spec\ntheorem {THEOREM} : {STATEMENT} := by\n  {proof}\n".encode(),

@@ -1,4 +1,4 @@
-import Checker.Statement
+import Checker.Witness
 /-! Judging a compiled submission against a compiled spec, without running the code of either. -/
 namespace Checker
 open Lean
@@ -63,20 +63,16 @@ def judge (job : ProofJob) : CheckM (List (String × Json)) := do
   let levels := ((env.toKernelEnv.find? theoremName).map (·.levelParams)).getD []
   let some env := prove env (.num `judged 0) statement (mkConst theoremName (levels.map fun _ => .zero))
     | refuse "statement" s!"{theoremName} proves something other than the statement."
-  -- 4. The premises can hold. A witness that is named must do; otherwise any `∃` of the spec may.
-  let hasPremises := (premise? env statement).isSome
+  -- 4. The premises can hold.
   let witness ← match job.witness with
-    | some name => checkWitness env pool statement name.toName *> pure (some name)
-    | none =>
-      let examples := specPool.valuesArray.filter fun constant => hasPremises && constant.type.isAppOf ``Exists
-      (listed (examples.map (·.name))).findM? fun name =>
-        tryCatchThe Refusal (checkWitness env specPool statement name.toName *> pure true) fun _ => pure false
+    | some name => checkWitness env specPool pool statement name.toName *> pure (some name)
+    | none => findWitness env specPool pool statement
   let own (constants : Array ConstantInfo) (kind : ConstantInfo → Bool) :=
     listed <| (constants.filter fun constant => pool.contains constant.name && kind constant).map (privateToUserName ·.name)
       |>.filter fun name => !name.isInternalDetail
   return [("axioms", toJson ((← axiomsOf (stated ++ used)).eraseReps)), ("stated_with", toJson (own stated isDefinition)),
     ("definitions", toJson (own used isDefinition)), ("lemmas", toJson (own used (· matches .thmInfo _))),
-    ("has_premises", toJson hasPremises), ("witness", toJson witness)]
+    ("witness", toJson witness)]
 
 /-- Replay every safe declaration of the given modules, which is how the library itself is checked. -/
 def survey (modules : Array Compiled) : CheckM (List (String × Json)) := do

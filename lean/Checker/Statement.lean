@@ -1,8 +1,8 @@
 import Checker.Replay
 import Lean.Elab.Deriving.FromToJson
 /-!
-The statement, and the evidence that it is not vacuous. Statements are built here as kernel terms, never as source
-text, so that no notation, macro or instance in a model can change what they say.
+Statements are built here as kernel terms, never as source text, so that no notation, macro or instance in a model can
+change what they say.
 -/
 namespace Checker
 open Lean
@@ -32,40 +32,5 @@ def Statement.term (env : Environment) (statement : Statement) : CheckM Expr := 
         s!"{game} must be a `Proofbook.Game`, and {openings} a list of its positions.")
   unless (typeOf env term).any (reduced env · |>.isProp) do refuse "spec" expected
   return term
-
-/-- A proof, then the objects and proofs inside its `∃` and `∧`. -/
-partial def contents (env : Environment) (proof type : Expr) : List (Expr × Expr) :=
-  (proof, type) :: match reduced env type with
-    | .app (.app (.const ``Exists levels) kind) property =>
-      let object := mkApp3 (mkConst ``Classical.choose levels) kind property proof
-      let holds := mkApp3 (mkConst ``Classical.choose_spec levels) kind property proof
-      (object, kind) :: contents env holds (property.beta #[object])
-    | .app (.app (.const ``And _) left) right =>
-      contents env (.proj ``And 0 proof) left ++ contents env (.proj ``And 1 proof) right
-    | _ => []
-
-/-- The first thing that `statement` assumes, and what is left. What a final `¬` denies is no premise. -/
-def premise? (env : Environment) (statement : Expr) : Option (Expr × Expr) :=
-  match reduced env statement with
-  | .forallE _ premise rest _ => if rest.isConstOf ``False then none else some (premise, rest)
-  | _ => none
-
-/-- Whether every variable and premise of `statement` can be filled at once from `facts`. -/
-partial def fills (env : Environment) (facts : List (Expr × Expr)) (statement : Expr) : Bool :=
-  match premise? env statement with
-  | none => true
-  | some (premise, rest) =>
-    (facts.any fun (term, type) => Kernel.isDefEqGuarded env {} type premise && fills env facts (rest.instantiate1 term)) ||
-      match reduced env premise with
-      | .app (.app (.const ``And _) left) right =>
-        !rest.hasLooseBVars && fills env facts (.forallE `_ left (.forallE `_ right rest .default) .default)
-      | _ => false
-
-/-- Refuse unless the theorem `witness` gives an example in which all the premises of `statement` hold. -/
-def checkWitness (env : Environment) (pool : Pool) (statement : Expr) (witness : Name) : CheckM Unit := do
-  let (env, _) ← admit env pool #[witness]
-  let some type := typeOf env (mkConst witness) | refuse "vacuous" s!"There is no witness named {witness}."
-  unless fills env (contents env (mkConst witness) type) statement do
-    refuse "vacuous" s!"{witness} does not give an example in which all the premises of the statement hold."
 
 end Checker

@@ -12,7 +12,9 @@ FIXTURES = Path(__file__).parents[2] / "fixtures" / "proofs"
 CASES = json.loads((FIXTURES / "index.json").read_text())["cases"]
 SPEC = sources.read([FIXTURES / "Spec.lean"])
 PLAIN = (FIXTURES / "OkPlain.lean").read_text()
-MODEL, PROOF = (sources.read([FIXTURES / "corridor" / name]) for name in ("Model.lean", "Proof.lean"))
+MODEL, PROOF = (
+    sources.read([FIXTURES.parents[1] / "registrations/corridor" / name]) for name in ("Model.lean", "Proof.lean")
+)
 ALLOWED = {"propext", "Classical.choice", "Quot.sound"}
 
 
@@ -42,7 +44,7 @@ def test_a_proof_lists_what_it_rests_on(judge):
     assert answer.axioms == ("Quot.sound", "propext")
     assert answer.lemmas == ("rate", "verdict")
     assert {"Game.Wins", "Game.budget", "Game.price"} <= set(answer.stated_with) <= set(answer.definitions)
-    assert (answer.has_premises, answer.witness) == (True, "Game.tight")
+    assert answer.witness == "Game.tight"
     assert [build.path for build in judgement.builds] == ["OkUnusedSorry.lean", "Spec.lean"]
     assert judgement.version.supported
 
@@ -126,7 +128,22 @@ theorem both : ∃ b a : Nat, b < 9 ∧ a < b ∧ 2 < a := ⟨4, 3, by decide⟩
 theorem half : ∃ a b : Nat, 2 < a ∧ b < 9 := ⟨4, 3, by decide⟩
 theorem unproved : ∃ b a : Nat, b < 9 ∧ a < b ∧ 2 < a := sorry"""
     answer = judge.judge(Submission(spec, Named("Claim"), texts(Mine=mine), "verdict", witness)).answer
-    assert (answer.code, answer.witness) == (code, witness if code == "ok" else None)
+    assert (answer.code, answer.witness) == (code, "both" if code == "ok" else None)
+
+
+@pytest.mark.parametrize(
+    ("claim", "proof", "code"),
+    [
+        ("∀ n : Nat, n < 3 → 5 < n → n = 9", "by intro n; omega", "vacuous"),
+        ("True ∧ let p := 2 < 1; p → 1 = 2", "⟨trivial, by decide⟩", "vacuous"),
+        ("∀ n : Fin 0, n.val = 9", "fun n => n.elim0", "vacuous"),
+        ("∀ (T : Type) (f : Int → T) (l : List T) (n : Fin 3), (f 0, l, n) = (f 0, l, n)", "fun _ _ _ _ => rfl", "ok"),
+    ],
+)
+def test_premises_need_a_witness_and_plain_variables_do_not(judge, claim, proof, code):
+    mine = texts(Mine=f"import Task\ntheorem verdict : Claim := {proof}\ntheorem idle : ∃ n, n < 3 := ⟨0, by decide⟩")
+    answer = judge.judge(Submission(texts(Task=f"def Claim := {claim}"), Named("Claim"), mine, "verdict")).answer
+    assert (answer.code, answer.witness) == (code, None)
 
 
 @pytest.mark.parametrize(("cap", "code"), [(2, "ok"), (1, "statement"), (3, "statement"), (None, "statement")])

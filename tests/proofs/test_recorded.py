@@ -1,6 +1,7 @@
 """`proof` and its audit, through the real command."""
 
 import os
+import shutil
 
 import pytest
 
@@ -11,6 +12,7 @@ from ledger import files
 from tests.support import ROOT, proofbook, rejections
 
 FIXTURES = ROOT / "fixtures" / "proofs"
+CORRIDOR = ROOT / "registrations" / "corridor"
 CLAIM = ("--spec", FIXTURES / "Spec.lean", "--statement", "Game.Claim", "--theorem", "verdict")
 
 
@@ -46,10 +48,36 @@ def test_a_pass_and_a_refusal_are_recorded_and_audited_elsewhere(book, tmp_path_
 
 
 def test_the_command_writes_an_impossibility_statement(book):
-    model = ("--spec", FIXTURES / "corridor/Model.lean", "--model", "Corridor.game", "--openings", "Corridor.openings")
-    ran = book.cli("proof", FIXTURES / "corridor/Proof.lean", *model, "--cap", 2, "--theorem", "verdict")
+    model = ("--spec", CORRIDOR / "Model.lean", "--model", "Corridor.game", "--openings", "Corridor.openings")
+    ran = book.cli("proof", CORRIDOR / "Proof.lean", *model, "--cap", 2, "--theorem", "verdict")
     assert ran.status == 0
     assert "a proof of Proofbook.Sealed Corridor.game Corridor.openings 2." in ran.out
+
+
+def test_a_registered_statement_is_fixed_before_its_proof(book):
+    folder = shutil.copytree(CORRIDOR, book.project / "corridor")
+    assert book.cli("register", folder / "corridor.toml").status == 0
+    assert "registered already" in book.cli("register", folder / "corridor.toml", "--json").json["error"]
+    (folder / "Model.lean").write_text("def Corridor.game := 0")
+    (book.project / "Easy.lean").write_text("theorem verdict : True := trivial")
+    easy = book.cli("proof", "Easy.lean", "--registration", "Corridor", "--json")
+    assert (easy.status, easy.json["code"]) == (1, "statement")
+    ran = book.cli("run", "corridor", "--json").json
+    assert (ran["outcome"], ran["proof"]["statement"]) == ("hit", "Proofbook.Sealed Corridor.game Corridor.openings 2")
+    report = book.audit()
+    (claim,) = (claim for claim in report.claims if claim.kind == "statement")
+    assert (report.verdict, claim.details) == ("holds", {"outcome": "hit", "attempts": 2})
+    assert book.cli("query", "SELECT id FROM claims WHERE kind = 'statement'", "--json").json["rows"] == [
+        {"id": "corridor"}
+    ]
+
+
+def test_a_faulty_spec_is_not_registered(book):
+    folder = shutil.copytree(CORRIDOR, book.project / "corridor")
+    (folder / "Model.lean").write_text("def other := 0")
+    ran = book.cli("register", folder / "corridor.toml", "--json")
+    assert (ran.status, ran.json["error"]) == (2, "The spec does not define Corridor.game.")
+    assert not (book.workspace.ledger / files.LOG).exists()
 
 
 def test_files_as_people_save_them_give_the_same_verdict(book):
@@ -63,7 +91,8 @@ def test_files_as_people_save_them_give_the_same_verdict(book):
     ("arguments", "reason"),
     [
         (("Absent.lean", *CLAIM), "Cannot read"),
-        ((FIXTURES / "OkPlain.lean", *CLAIM, "--cap", 3), "Give either --statement"),
+        ((FIXTURES / "OkPlain.lean", *CLAIM, "--cap", 3), "Give either a statement"),
+        ((FIXTURES / "OkPlain.lean", *CLAIM, "--registration", "x"), "--registration alone"),
         ((FIXTURES / "OkPlain.lean", *CLAIM[:-1], "a b\n"), "is not the name of a Lean declaration"),
         ((FIXTURES / "index.json", *CLAIM), "cannot name a Lean module"),
     ],

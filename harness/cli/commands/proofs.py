@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from pathlib import Path
 
-    from harness.proofs.judge import Statement
     from harness.proofs.prove import ProofResult
     from harness.proofs.sealed import CertifyResult
     from harness.runs.workspace import Workspace
@@ -20,10 +19,11 @@ _POSITIVE = click.IntRange(1, 10**9)
 
 @command("proof")
 @click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
-@click.option("--spec", type=PATH, metavar="FILE", multiple=True, required=True, help="What the statement means.")
+@click.option("--registration", metavar="NAME", help="Take the spec, statement and theorem from this registration.")
+@click.option("--spec", type=PATH, metavar="FILE", multiple=True, help="What the statement means.")
 @click.option("--statement", metavar="NAME", help="A `def NAME : Prop` of the spec.")
-@click.option("--theorem", metavar="NAME", required=True, help="The submitted theorem that should prove it.")
-@click.option("--witness", metavar="NAME", help="A theorem that has to show that the premises can all hold.")
+@click.option("--theorem", metavar="NAME", help="The submitted theorem that should prove it.")
+@click.option("--witness", metavar="NAME", help="The theorem that shows that the premises can hold. [default: any]")
 @click.option("--model", metavar="NAME", help="In place of --statement: this game of the spec cannot be won.")
 @click.option("--openings", metavar="NAME", help="The model's list of opening positions.")
 @click.option("--cap", type=click.IntRange(-(10**9), 10**9), metavar="N", help="Not within N, but with N + 1.")
@@ -33,9 +33,10 @@ _POSITIVE = click.IntRange(1, 10**9)
 def proof(
     workspace: Workspace,
     files: tuple[Path, ...],
+    registration: str | None,
     spec: tuple[Path, ...],
     statement: str | None,
-    theorem: str,
+    theorem: str | None,
     witness: str | None,
     model: str | None,
     openings: str | None,
@@ -50,30 +51,25 @@ def proof(
 
     Example: proofbook proof Mine.lean --spec Spec.lean --statement Game.Claim --theorem verdict
     """
-    from harness.proofs import sources
-    from harness.proofs.judge import Submission
+    from harness.proofs import registered, sources
+    from harness.proofs.judge import Submission, statement_of
     from harness.proofs.limits import Limits
     from harness.proofs.prove import prove
     from ledger.errors import CannotCheck
 
-    wanted = _statement(statement, model, openings, cap)
-    trusted, submitted = sources.read_groups([spec, files], root)
-    submission = Submission(trusted, wanted, submitted, theorem, witness)
+    limits = Limits(seconds=timeout, memory_megabytes=memory)
     try:
-        result = prove(workspace, submission, Limits(seconds=timeout, memory_megabytes=memory), progress)
+        if registration and not (spec or statement or theorem or model or openings or cap is not None):
+            result = registered.submit(workspace, registration, sources.read(files, root), witness, limits, progress)
+        elif spec and theorem and not registration:
+            wanted = statement_of(statement, model, openings, cap)
+            trusted, submitted = sources.read_groups([spec, files], root)
+            result = prove(workspace, Submission(trusted, wanted, submitted, theorem, witness), limits, progress)
+        else:
+            raise click.UsageError("Give either --registration alone, or --spec, --theorem and the statement.")
     except CannotCheck as failure:
         return _failed("unchecked", failure)
     return Output(result, _describe_proof(result), STATUS_OF[result.verdict])
-
-
-def _statement(name: str | None, model: str | None, openings: str | None, cap: int | None) -> Statement:
-    from harness.proofs.judge import Impossible, Named
-
-    if name and (model, openings, cap) == (None, None, None):
-        return Named(name)
-    if model and openings and not name:
-        return Impossible(model, openings, cap)
-    raise click.UsageError("Give either --statement, or --model and --openings (and perhaps --cap).")
 
 
 def _failed(verdict: str, failure: Exception, **fields: object) -> Output:
@@ -92,8 +88,6 @@ def _describe_proof(result: ProofResult) -> Iterator[str]:
             yield f"The proof also rests on: {one_line(', '.join(others))}"
         if result.witness:
             yield f"Not vacuous: {one_line(result.witness)} shows that the premises can all hold."
-        elif result.has_premises:
-            yield "Not shown: that the statement's premises can all hold. Name a theorem that shows it with --witness."
     yield f"Recorded as receipt {result.receipt}, with {result.toolchain}."
     yield f"Verdict: {result.verdict}"
 

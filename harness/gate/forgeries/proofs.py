@@ -8,6 +8,9 @@ from harness.proofs.receipts import Proof
 
 _SPEC = {"Spec.lean": b"def Claim : Prop := (1 < 2) = True\ndef Stronger : Prop := 2 < 1\n"}
 _HONEST = b"import Spec\ntheorem verdict : Claim := eq_true Nat.le.refl\n"
+_PREMISED = "def Claim : Prop := ∀ n : Nat, 2 < n → 1 < n\ndef Other : Prop := Claim\n"
+_WITNESS = "theorem some : ∃ n : Nat, 2 < n := ⟨3, Nat.le.refl⟩\n"
+_WITNESSED = f"import Spec\ntheorem verdict : Claim := fun _ => Nat.le_of_lt\n{_WITNESS}"
 
 
 def _proved(stage: Stage) -> None:
@@ -19,6 +22,13 @@ def _refused(stage: Stage) -> None:
     prove(stage.workspace, Submission(_SPEC, Named("Stronger"), files, "verdict"))
 
 
+def _registered(stage: Stage) -> None:
+    stage.commit({"Spec.lean": _PREMISED, "Mine.lean": _WITNESSED})
+    stage.register("small", 'kind = "proof"\nspec = ["Spec.lean"]\nstatement = "Claim"\nsubmission = ["Mine.lean"]\n')
+    stage.run("small")
+
+
+REGISTERED = Fixture("lean-registered", _registered, slow=True)
 PROVED = Fixture("lean-proof", _proved, slow=True)
 # A build that fails is refused whichever theorem it was meant to prove, and whatever follows its error.
 _UNSEEN = ("proof.reason", "proof.theorem", "proof.statement", "build.source")
@@ -99,3 +109,35 @@ def postdated_toolchain(forge: Forge) -> None:
 def weaker_statement(forge: Forge) -> None:
     """A proof of a weak statement is recorded as proving a strong one."""
     forge.one("proof")["statement"]["name"] = "Stronger"
+
+
+@REGISTERED.forgery(Proof.REGISTRATION)
+def statement_registered_after_its_proof(forge: Forge) -> None:
+    """The statement is put on the record only once a proof of it has passed."""
+    forge.remove(statement := forge.one("statement"))
+    forge.insert_after(forge.one("proof"), statement)
+
+
+@REGISTERED.forgery(Proof.REGISTRATION)
+def proof_of_another_statement_than_registered(forge: Forge) -> None:
+    """A true proof of another statement of the spec is counted for the registration."""
+    forge.one("proof")["statement"]["name"] = "Other"
+
+
+@REGISTERED.forgery(Proof.REGISTRATION)
+def proof_against_an_easier_spec(forge: Forge) -> None:
+    """The registered spec asks for more than the one that the proof was built against."""
+    spec = forge.one("statement")["spec"]
+    forge.edit_salted(spec, "Spec.lean", lambda text: text.replace(b"1 < n", b"9 < n"))
+
+
+@REGISTERED.forgery(Proof.REGISTRATION)
+def statement_that_its_file_does_not_make(forge: Forge) -> None:
+    """The registration's file names one statement, and its receipt another."""
+    forge.edit_salted(forge.one("statement"), "source", lambda text: text.replace(b'"Claim"', b'"Other"'))
+
+
+@REGISTERED.forgery(Proof.VERDICT)
+def premises_without_a_witness(forge: Forge) -> None:
+    """A statement with premises is recorded as proved, though nothing shows that they can hold."""
+    forge.edit_salted(_mine(forge), "source", lambda text: text.replace(_WITNESS.encode(), b""))
