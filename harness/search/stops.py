@@ -119,6 +119,10 @@ class Governed:
     def limit(self, cycle: int) -> int:
         return min(cycle * self.entry.receipt.cycle, self.entry.receipt.threshold + 1)
 
+    def overran(self, states: int) -> bool:
+        """A search ends the state that it is at. Each move, RESET too, can add a state, and so can a RESET after it."""
+        return states > self.entry.receipt.threshold + 2 * (int(self.question.moves, 16).bit_count() + 1)
+
     @property
     def order(self) -> str:
         return "the registered order" if self.entry.receipt.compare == "listed" else "fewest baseline actions"

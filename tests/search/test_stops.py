@@ -1,12 +1,14 @@
 """Long searches, stop rules, clones and the search agent."""
 
 import os
+import pickle
 import subprocess
 import time
 
 import pytest
 
 from harness import api
+from harness.executor import LocalProcesses
 from harness.games.library import Library
 from harness.games.player import Player
 from harness.games.sealed import Setting
@@ -167,6 +169,41 @@ def test_a_win_retires_nothing(book):
     assert book.run("rule").outcome == "hit"
     book.register("paid", play(["tank"], PAID))
     assert book.audit(expect={"rule": "hit"}).verdict == "holds"
+
+
+def test_a_win_past_the_threshold_is_no_hit(book):
+    book.register("rule", rule(2, 5000, "cycle = 5000"))
+    assert book.run("rule").states > 50
+
+    def lower(forge):
+        forge.one("stop_rule")["threshold"] = 3
+
+    assert "the runs are: inconclusive" in rejections(forged(book, lower, expect={"rule": "hit"}))["expectation"]
+
+
+def test_a_hit_of_another_kind_does_not_stand_in_for_a_run(book):
+    book.register("never-run", play(["tank"], FREE))
+    book.register("rule", rule(1, 1000, "cycle = 1000"))
+    book.run("rule")
+
+    def rename(forge):
+        forge.one("stop_rule")["name"] = "never-run"
+
+    assert "both go by the name" in rejections(forged(book, rename, expect={"never-run": "hit"}))["expectation"]
+
+
+def test_the_claims_of_a_stop_rule_can_be_sent_to_another_machine(book):
+    class Pickling(LocalProcesses):
+        def run(self, tasks):
+            return super().run(pickle.loads(pickle.dumps(tasks)))
+
+    book.register("rule", rule(2, 3, "cycle = 9"))
+    book.run("rule")
+    book.register("paid", play(["tank"], PAID))
+    book.register("series", 'kind = "campaign"\nregistrations = ["paid"]\n[budget]\nusd = 5\n')
+    report = api.audit(book.workspace.ledger, executor=Pickling())
+    assert (report.verdict, {"unretired", "campaign"} - {claim.kind for claim in report.claims}) == ("holds", set())
+    assert "tank-v1 level 2, loaded directly" in api.show(book.workspace, "rule")["claims"][0]["statement"]
 
 
 @pytest.mark.slow

@@ -135,7 +135,7 @@ def _review_claim(runs: Runs, registration: str, entries: list[Entry[Any]]) -> C
     if registered := runs.registry.registrations.get(registration):
         reviews = registered.reviews
         accepted = sum(resolution.accepted for resolution in reviews.resolutions.values())
-        claim.names = (registered.receipt.name, registration)
+        claim.names, claim.rests_on = (registered.receipt.name, registration), (registration_claim_id(registered),)
         claim.statement = (
             f"{reviews.terms.name} has passed {len(reviews.passed)} of {counted(len(reviews.lanes), 'review lane')}"
             f", after {counted(reviews.failures, 'failure')} and {counted(len(reviews.findings), 'finding')} "

@@ -62,7 +62,9 @@ class Seals(Examiner):
         finding = recomputed(lambda: admit(entry))
         if finding.check or kind == "reveal":
             said = f"{name} is {'sealed' if kind == 'seal' else 'revealed'}."
-            self._settled.append(Claim(kind, f"{kind}:{name}@{entry.position}", said, entry.position, finding=finding))
+            claim = Claim(kind, f"{kind}:{name}@{entry.position}", said, entry.position, finding=finding, names=(name,))
+            claim.rests_on = (seal_claim_id(name),) if kind == "reveal" else ()
+            self._settled.append(claim)
 
     def _seal(self, entry: Entry[Seal]) -> str:
         games, name = self.case.find(Games), entry.receipt.sealed

@@ -153,8 +153,10 @@ def _judge_result(governed: Governed, result: Entry[Search]) -> Worded:
     )
     if retired and fallbacks:
         said += f" The first fallback, by {governed.order}, is {fallbacks[0]}."
+    outcome = "retired" if retired else "inconclusive" if governed.overran(states) else "hit"
+    said += " It went on past its threshold to find it." * (outcome == "inconclusive")
     ending = "crossed the threshold or ran out of states" if retired else "won"
-    details = {"outcome": "retired" if retired else "hit", "states": states, "fallbacks": fallbacks}
+    details = {"outcome": outcome, "states": states, "fallbacks": fallbacks}
     return Worded(said, lambda: f"The search is the registered one, and it {ending}.", details)
 
 
