@@ -11,6 +11,7 @@ from harness import api
 from harness.audit.query import query
 from harness.games.library import Library
 from harness.gate.forgeries import adequacy, minds, paid, stops
+from harness.gate.runner import fixtures
 from harness.search.sealing import reveal, seal
 from harness.search.searching import search
 from ledger.errors import CannotCheck
@@ -78,6 +79,13 @@ def test_a_part_holds_from_an_empty_home_and_withholds_the_rest(book, build, nam
     named = [*stored(path, "registration"), *stored(path, "adequacy_plan"), *stored(path, "stop_rule")]
     assert {row["name"] for row, held in named if held} == also | ({name} - {"series", "study"})
     assert {held for row, held in stored(path, "action") if row["game"] == "ring-v1"} == {False}
+
+
+@pytest.mark.slow
+def test_a_proof_goes_with_its_builds_and_its_registered_statement(book):
+    next(fixture for fixture in fixtures() if fixture.name == "lean-registered").build(book)
+    api.export(book.workspace, path := book.folder / "part.zip", only=["verdict"])
+    assert book.audit(path, only=("verdict",)).verdict == "holds"
 
 
 def test_a_users_own_game_goes_with_its_adequacy_test(book):

@@ -77,7 +77,9 @@ class Proofs(Examiner):
             yield Claim("proof", f"build:{position}", said, position, finding=finding, general=True)
 
     def owners(self, entry: Entry[Any]) -> Iterable[str]:
-        """A proof follows its builds."""
+        """A proof follows its builds, and is compared with its registered statement."""
+        if statement := self._by_id.get(entry.id):
+            return [attempt.id for attempt in statement.attempts]
         ends = range(entry.position, self.case.evidence.size if isinstance(entry.receipt, BuildReceipt) else 0)
         return next(([self.by_position[end].id] for end in ends if end in self.by_position), ())
 
