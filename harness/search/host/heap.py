@@ -85,8 +85,9 @@ class Heap:
 
     def restore(self, target: Changes) -> None:
         """Call `undo` first if a move was made."""
-        if not (slots := {slot for slot, _ in self.changes.items() ^ target.items()}):
+        if target is self.changes:
             return
+        slots = {slot for slot, _ in self.changes.items() ^ target.items()}
         linked = linked_in(target)
         if LINKED in slots or not slots.isdisjoint(linked):
             slots = (slots | {*linked, *self._linked}) - {LINKED}

@@ -19,9 +19,11 @@ from harness.search.host.clicks import Pointer
 from harness.search.host.heap import Changes, Heap, changes_of, snapshot_of
 from harness.search.host.libraries import Libraries
 from harness.search.host.objects import Bag
+from harness.search.host.recall import Recall
 from harness.search.host.replayer import alike_moves
 from harness.search.host.restarts import Restarts
 from harness.search.host.stage import Edge, Sighting, Stage, frame_hash, grid_of, outcome_of
+from harness.search.host.tracing import Trace, Tracer
 from harness.search.terms import ALIVE, CLICKS, FAULT, FIRST_CLICK, LOSS, MOVE, BudgetDoubt, Doubt, Price
 
 _ENGINE = ("ARCBaseGame", "Camera", "Level", "Sprite", "ToggleableUserDisplay", "PlaceableArea", "ActionInput")
@@ -73,7 +75,10 @@ class Machine:
         self.used = self._take_counter() if self._priced else 0
         roots = [game, self.arena.module, *stage.generators(), CAP, *engine_roots()]
         self._heap = heap = Heap(roots, self.arena.module, game.current_level, facts)
-        self._restarts = Restarts(heap, facts.globals_used, {(heap.numbers[id(game)], name) for name in self._idle})
+        self._tracer = tracer = Tracer(heap)
+        unrecorded = {(heap.numbers[id(game)], name) for name in self._idle}
+        self._restarts = Restarts(heap, tracer, facts.globals_used, unrecorded)
+        self._recall = Recall[tuple[int, Price, list[int], int]](tracer.followed) if fast else None
         self.libraries = Libraries(heap.anchors, facts.words)
         self.opening, self.layout = snapshot_of({}), terms.key_of(snapshot_of(heap.base)).hex()
         self._opening_grids: dict[bytes, bytes] = {}
@@ -93,20 +98,20 @@ class Machine:
         return (_Undrawn if self._skips_drawing else Arena)(stage.tree, stage.source.class_name, setting, names)
 
     def expand(self, snapshot: bytes) -> Iterator[Edge]:
-        heap, stage = self._heap, self._stage
-        heap.restore(before := changes_of(snapshot))
+        stage, before = self._stage, changes_of(snapshot)
         losses: list[tuple[int, int, Changes, int | None]] = []
-        for moves, bit, symbolic, (outcome, after, price) in self._every_move():
+        for moves, bit, symbolic, (outcome, after, price) in self._every_move(before):
             checks = Checks.made
             if outcome == ALIVE:
-                yield MOVE, moves, snapshot if after is heap.changes else snapshot_of(after), price  # type: ignore[arg-type]
+                yield MOVE, moves, snapshot if after is before else snapshot_of(after), price  # type: ignore[arg-type]
             else:
                 yield MOVE, moves, outcome, price
             if outcome == LOSS and after is not None:
                 losses.append((terms.LOSE_AND_RESTART, moves, after, price[0]))
             for failing, check in enumerate(checks):
                 if not failing or check > max(checks[:failing]):
-                    losses.append((terms.OVERSPEND_AND_RESTART, moves, self._overspend(bit, symbolic, failing), None))
+                    overspent = _lost(self._recalled(before, bit, symbolic, failing))
+                    losses.append((terms.OVERSPEND_AND_RESTART, moves, overspent, None))
                     if symbolic and moves & ~Pointer.alike:
                         raise BudgetDoubt("what it does on losing depends on where the click was")
         if stage.resets:
@@ -117,33 +122,61 @@ class Machine:
                     found.add((opening, used))
                     yield kind, moves, opening, (most, terms.FORGET, used) if self._priced else stage.price(kind)
 
-    def _every_move(self) -> Iterator[tuple[int, int, bool, Result]]:
+    def _every_move(self, before: Changes) -> Iterator[tuple[int, int, bool, Result]]:
         for moves in self._classes:
-            yield moves, (bit := terms.lowest(moves)), False, self._try(bit, False)
+            yield moves, (bit := terms.lowest(moves)), False, self._recalled(before, bit, False)
         left = self._stage.moves & CLICKS if self._symbolic else 0
         while left:
             Pointer.alike, bit = left, terms.lowest(left)
-            result, symbolic = self._try(bit, True), True
+            result, symbolic = self._recalled(before, bit, True), True
             if result[0] == FAULT:  # The symbols may be to blame.
-                Pointer.alike, result, symbolic = 1 << bit, self._try(bit, False), False
+                Pointer.alike, result, symbolic = 1 << bit, self._recalled(before, bit, False), False
             if not (moves := Pointer.alike) >> bit & 1:
                 raise Doubt("a click is not like itself")
             yield moves, bit, symbolic, result
             left &= ~moves
 
-    def _try(self, bit: int, symbolic: bool, failing: int = -1) -> Result:
+    def _recalled(self, before: Changes, bit: int, symbolic: bool, failing: int = -1) -> Result:
+        """As `_try`, and with the same `Checks.made` and `Pointer.alike` afterwards."""
+        if not (self._recall and self._recall.pays()):
+            return self._try(before, bit, symbolic, failing)
+
+        def make(trace: Trace | None) -> tuple[tuple[int, Price, list[int], int], Changes | None]:
+            outcome, after, price = self._try(before, bit, symbolic, failing, trace)
+            return (outcome, price, Checks.made, Pointer.alike if symbolic else 0), after
+
+        move = bit, failing, Pointer.alike if symbolic else 0
+        (outcome, price, Checks.made, alike), after = self._recall.result(move, before, make)
+        if symbolic:
+            Pointer.alike = alike
+        return outcome, after, price
+
+    def _try(self, before: Changes, bit: int, symbolic: bool, failing: int = -1, trace: Trace | None = None) -> Result:
+        self._heap.restore(before)
         Bag.was_read = False
-        result = self._once(bit, symbolic, failing)
+        result = self._once(bit, symbolic, failing, trace)
         if Bag.was_read:
             Bag.backwards = True
-            again = self._once(bit, symbolic, failing)
+            again = self._once(bit, symbolic, failing, trace)
             Bag.backwards = False
             if again != result:
                 raise Doubt("a move depends on the order of a set")
+            if trace:  # One order may have read what the other overwrote.
+                trace.read.update(trace.written)
         return result
 
-    def _once(self, bit: int, symbolic: bool, failing: int, draw: bool = False) -> Result:
-        heap, price = self._heap, self._price
+    def _once(self, bit: int, symbolic: bool, failing: int, trace: Trace | None = None, draw: bool = False) -> Result:
+        if trace:
+            with self._tracer.tracing(trace):
+                outcome, price = self._move(bit, symbolic, failing, draw)
+        else:
+            outcome, price = self._move(bit, symbolic, failing, draw)
+        after = self._heap.capture() if outcome == ALIVE or (outcome == LOSS and self._stage.resets) else None
+        self._heap.undo()
+        return outcome, after, price
+
+    def _move(self, bit: int, symbolic: bool, failing: int, draw: bool) -> tuple[int, Price]:
+        price = self._price
         if self._priced:
             Checks.made, Checks.failing = [], failing
             holder, name = locate(self._game, self._stage.counter)
@@ -161,12 +194,10 @@ class Machine:
             holder, name = locate(self._game, self._stage.counter)
             price = budget.price_of(getattr(holder, name) if outcome == ALIVE else COUNTER)
             setattr(holder, name, 0)
+            if outcome == ALIVE and not self._cap_stands():
+                raise BudgetDoubt("it changes its cap")
         self._tidy()
-        after = heap.capture() if outcome == ALIVE or (outcome == LOSS and self._stage.resets) else None
-        if self._priced and outcome == ALIVE and not self._cap_stands():
-            raise BudgetDoubt("it changes its cap")
-        heap.undo()
-        return outcome, after, price
+        return outcome, price
 
     def _tidy(self) -> None:
         """Clear what is no part of a state."""
@@ -189,12 +220,6 @@ class Machine:
             if game._score > score or (game._action_complete and not game._next_level):
                 return
         raise ValueError("Action took too many frames")
-
-    def _overspend(self, bit: int, symbolic: bool, failing: int) -> Changes:
-        outcome, after, _ = self._try(bit, symbolic, failing)
-        if outcome != LOSS or after is None:
-            raise BudgetDoubt("passing its cap does not always lose the game")
-        return after
 
     def _cap_stands(self) -> bool:
         path = self.arena.cap_path
@@ -245,11 +270,10 @@ class Machine:
                 opening, used = self._restart(changes)
                 changes, outcome = changes_of(opening), ALIVE
             elif (outcome := outcomes[-1]) == ALIVE:
-                self._heap.restore(changes)
-                outcome, after, price = self._try(bit, False)
+                outcome, after, price = self._try(changes, bit, False)
                 if self._priced and cap is not None and not terms.allows(price, used, cap):
                     failing = next(n for n, check in enumerate(Checks.made) if used + check > cap)
-                    outcome, after = LOSS, self._overspend(bit, False, failing)
+                    outcome, after = LOSS, _lost(self._try(changes, bit, False, failing))
                 changes, used = after or {}, terms.pay(price, used)
             outcomes.append(outcome)
             if outcome not in (ALIVE, LOSS):
@@ -299,6 +323,13 @@ class Machine:
             self._opening_grids[opening] = grid_of(self.arena.draw())
             self._heap.undo()
         return self._opening_grids[opening]
+
+
+def _lost(overspent: Result) -> Changes:
+    outcome, after, _ = overspent
+    if outcome != LOSS or after is None:
+        raise BudgetDoubt("passing its cap does not always lose the game")
+    return after
 
 
 def _action(bit: int, symbolic: bool) -> ActionInput:

@@ -1,12 +1,14 @@
 """What the fast method changes in its own process: a few engine functions, and the game's calls of three builtins."""
 
 import ast
+import functools
 import operator
 from types import SimpleNamespace
 from typing import Any
 
 import arcengine.camera
-from arcengine import Level, Sprite
+import numpy as np
+from arcengine import BlockingMode, Level, Sprite
 
 from harness.search.host import clicks
 from harness.search.host.budget import symbolic_max
@@ -15,6 +17,7 @@ from harness.search.host.reading import Facts
 
 _engine_collides, _engine_render = Sprite.collides_with, Sprite.render
 _LAYER = operator.attrgetter("_layer")
+_EXACT = BlockingMode.PIXEL_PERFECT
 
 
 def symbolic_int(*values: Any, **settings: Any) -> Any:
@@ -54,11 +57,19 @@ def speed_up_engine(facts: Facts) -> None:
 
 
 def _sprite_at_uncached(level: Level, x: Any, y: Any, tag: Any = None, ignore_collidable: Any = False) -> Sprite | None:
-    """The engine's search, on a stand-in that holds the cache. Sprites that begin past a plain point are left out."""
-    sprites = level._sprites
+    """The engine's search, without the cache that it keeps on the level."""
+    order = sorted(level._sprites, key=_LAYER, reverse=True)
     if type(x) is type(y) is int:
-        sprites = [sprite for sprite in sprites if sprite._x <= x and sprite._y <= y]
-    order = sorted(sprites, key=_LAYER, reverse=True)
+        for sprite in order:
+            across, down = x - sprite._x, y - sprite._y
+            if not type(across) is type(down) is int:
+                break
+            if across >= 0 <= down and across < _width(sprite) and down < _height(sprite):
+                counts = (ignore_collidable or sprite.is_collidable) and (tag is None or tag in sprite._tags)
+                if counts and (sprite._blocking is not _EXACT or _rows(sprite)[down] >> across & 1):
+                    return sprite
+        else:
+            return None
     stand_in: Any = SimpleNamespace(_sprites=order, _sorted_sprites=order, _need_sort=False)
     return clicks.sprite_at(stand_in, x, y, tag, ignore_collidable)
 
@@ -94,12 +105,39 @@ def _height(sprite: Sprite) -> int:
 
 
 def _collides_with(self: Sprite, other: Sprite, ignoreMode: bool = False) -> bool:
-    """The engine draws both sprites before it asks whether their boxes meet."""
+    """The engine draws both sprites before it asks whether their boxes meet.
+
+    The mover's own size is asked first, so that a move reads as little of the others as it can.
+    """
     across, down = other._x - self._x, other._y - self._y
-    left, upper = self if across > 0 else other, self if down > 0 else other
-    if left._scale > 0 and upper._scale > 0 and not (left.rotation % 90 or upper.rotation % 90):
-        if abs(across) >= left.pixels.shape[0 if left.rotation % 180 else 1] * left._scale:
-            return False
-        if abs(down) >= upper.pixels.shape[1 if upper.rotation % 180 else 0] * upper._scale:
-            return False
-    return _engine_collides(self, other, ignoreMode)
+    if not type(across) is type(down) is int:
+        return _engine_collides(self, other, ignoreMode)
+    if (across > 0 and across >= _width(self)) or (down > 0 and down >= _height(self)):
+        return False
+    if (across <= 0 and -across >= _width(other)) or (down <= 0 and -down >= _height(other)) or self is other:
+        return False
+    modes = self._blocking, other._blocking
+    if not ignoreMode and not (self.is_collidable and other.is_collidable and BlockingMode.NOT_BLOCKED not in modes):
+        return False
+    if _EXACT not in modes:
+        return _engine_collides(self, other, ignoreMode)
+    shift, other_shift = max(0, -across), max(0, across)
+    for row, other_row in zip(_rows(self)[max(0, down) :], _rows(other)[max(0, -down) :], strict=False):
+        if row << shift & other_row << other_shift:
+            return True
+    return False
+
+
+def _rows(sprite: Sprite) -> tuple[int, ...]:
+    """Its picture, with a bit for each pixel that is not transparent."""
+    pixels = sprite.pixels
+    pose = sprite.rotation, sprite._mirror_ud, sprite._mirror_lr, sprite._scale
+    return _rows_of(pixels.tobytes(), pixels.shape, pixels.dtype, *pose)
+
+
+@functools.lru_cache(maxsize=1 << 12, typed=True)
+def _rows_of(data: bytes, shape: Any, dtype: Any, rotation: int, ud: bool, lr: bool, scale: int) -> tuple[int, ...]:
+    pixels = np.frombuffer(data, dtype).reshape(shape)
+    sprite: Any = SimpleNamespace(pixels=pixels, rotation=rotation, _mirror_ud=ud, _mirror_lr=lr, _scale=scale)
+    packed = np.packbits(_engine_render(sprite) != -1, axis=1, bitorder="little")
+    return tuple(int.from_bytes(row.tobytes(), "little") for row in packed)
