@@ -74,6 +74,7 @@ class Answer(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             trusted.append("snapshots: states that are equal in all that the game can reach are merged")
         if any(part.method == "fast" for part in self.parts):
             trusted.append("drawing is skipped where the source shows that it changes nothing")
+            trusted.append("a move is not made again in a state that differs only in what the move did not read")
         if self.action_set >> FIRST_CLICK:
             trusted.append("clicks that the game does not tell apart are tried once")
         if self.costs == "counter":

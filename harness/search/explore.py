@@ -137,9 +137,18 @@ class _Explorer:
         """Expand the active states. Returns False if it stopped short."""
         graph, active = self.graph, self.reach.active
         states = active[graph.degrees[active] == 0].tolist()
-        if states and graph.states >= self.limit:
-            return False
-        done = 0
+        while states:
+            if graph.states >= self.limit:
+                return False
+            # Near the limit, only as many as should reach it, going by how many states each has brought so far.
+            share = 1 + (self.limit - graph.states) * max(1, graph.expanded) // graph.states
+            if not self._take(states[:share]):
+                return False
+            del states[:share]
+        return True
+
+    def _take(self, states: list[int]) -> bool:
+        graph, done = self.graph, 0
         with contextlib.closing(self.crew.expand(states, graph.snapshot)) as expansions:
             for expansion in expansions:
                 batch = states[done : done + len(expansion.degrees)]

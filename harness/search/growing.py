@@ -4,16 +4,19 @@ import contextlib
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import numpy as np
 import zstandard
 
-from harness.search.graph import Graph, spans
+from harness.search.graph import Column, Graph, spans
 from harness.search.reach import grown
 from harness.search.terms import WIN, Price, key_of
 from harness.search.workers import Expansion
 from ledger.files import replacing
+
+T = TypeVar("T")
 
 _KEY_BYTES = 16
 _UNPACKED = 20_000
@@ -37,6 +40,10 @@ class Growing:
         return len(self.numbers)
 
     @property
+    def expanded(self) -> int:
+        return len(self.numbers) - len(self._waiting)
+
+    @property
     def sets(self) -> list[int]:
         return list(self._sets)
 
@@ -49,38 +56,40 @@ class Growing:
         return held[1:] if held.startswith(b".") else self._decompressor.decompress(held)
 
     def add(self, states: Sequence[int], expansion: Expansion, limit: int, *, until_win: bool) -> bool:
-        """Take the states' edges one state at a time, so that the result does not depend on the batch.
+        """Take the states' edges, so that the result does not depend on how they were cut into batches.
 
         Stop, and return False, after the state that wins or that brings the count to `limit`.
         """
-        rows, taken, first, going = expansion.rows.tolist(), 0, 0, True
-        sets, prices, numbers, waiting = self._sets, self._prices, self.numbers, self._waiting
-        known: dict[int, int] = {}
-        for degree in expansion.degrees:
-            for row in rows[first : first + degree]:
-                row[1] = sets.setdefault(expansion.sets[row[1]], len(sets))
-                row[3] = prices.setdefault(expansion.prices[row[3]], len(prices))
-                if (target := row[2]) < 0:
-                    going = going and not (until_win and target == WIN)
-                elif target in known:
-                    row[2] = known[target]
-                else:
-                    snapshot, fresh = expansion.snapshots[target], len(numbers)
-                    row[2] = known[target] = numbers.setdefault(key_of(snapshot), fresh)
-                    if row[2] == fresh:
-                        packed = len(waiting) > _UNPACKED
-                        waiting[fresh] = self._compressor.compress(snapshot) if packed else b"." + snapshot
-            del waiting[states[taken]]
-            taken, first = taken + 1, first + degree
-            if not (going := going and len(numbers) < limit):
-                break
-        self.starts, self.degrees = grown(self.starts, len(numbers), 0), grown(self.degrees, len(numbers), 0)
-        self.rows = grown(self.rows, self.edges + first, 0)
-        self.rows[self.edges : self.edges + first] = rows[:first]
-        degrees = self.degrees[states[:taken]] = np.array(expansion.degrees[:taken])
-        self.starts[states[:taken]] = self.edges + np.cumsum(degrees) - degrees
-        self.edges += first
-        return going
+        keys = list(map(key_of, expansion.snapshots))
+        last = self._last_to_take(expansion, keys, limit, until_win)
+        degrees = np.array(expansion.degrees[: None if last is None else last + 1])
+        taken, rows = states[: len(degrees)], expansion.rows[: degrees.sum()].copy()
+        _, most_sets, most_targets, most_prices = (rows.max(axis=0) + 1).tolist()
+        rows[:, 1] = _numbered(expansion.sets[:most_sets], self._sets)[rows[:, 1]]
+        rows[:, 3] = _numbered(expansion.prices[:most_prices], self._prices)[rows[:, 3]]
+        for state in taken:
+            del self._waiting[state]
+        known, leads_on = self.states, rows[:, 2] >= 0
+        numbers = _numbered(keys[: max(most_targets, 0)], self.numbers)
+        rows[leads_on, 2] = numbers[rows[leads_on, 2]]
+        for index in np.flatnonzero(numbers >= known).tolist():
+            snapshot, packed = expansion.snapshots[index], len(self._waiting) > _UNPACKED
+            self._waiting[numbers.item(index)] = self._compressor.compress(snapshot) if packed else b"." + snapshot
+        self.starts, self.degrees = grown(self.starts, self.states, 0), grown(self.degrees, self.states, 0)
+        self.rows = grown(self.rows, self.edges + len(rows), 0)
+        self.rows[self.edges : self.edges + len(rows)] = rows
+        self.degrees[taken], self.starts[taken] = degrees, self.edges + degrees.cumsum() - degrees
+        self.edges += len(rows)
+        return last is None
+
+    def _last_to_take(self, expansion: Expansion, keys: list[bytes], limit: int, until_win: bool) -> int | None:
+        """A worker lists snapshots in the order in which its edges first name them."""
+        targets = expansion.rows[:, 2]
+        stops = (targets == WIN) & until_win
+        if self.states + len(keys) >= limit:
+            counts = self.states + np.cumsum([0, *(key not in self.numbers for key in keys)])
+            stops |= counts[np.maximum(targets + 1, 0)] >= limit
+        return int(np.searchsorted(np.cumsum(expansion.degrees), stops.argmax(), "right")) if stops.any() else None
 
     def finished(self) -> Graph:
         degrees = self.degrees[: self.states].copy()
@@ -103,3 +112,8 @@ class Growing:
             self._prices = {price: n for n, price in enumerate(graph.prices)}
             return True
         return False
+
+
+def _numbered(items: Sequence[T], numbers: dict[T, int]) -> Column:
+    """Those that are new get the next numbers."""
+    return np.array([numbers.setdefault(item, len(numbers)) for item in items], np.int32)

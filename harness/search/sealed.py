@@ -14,7 +14,7 @@ from harness.games.sealed import Recipe, Seal, derive, read_recipe
 from harness.search import terms
 from harness.search.actions import describe_actions
 from harness.search.answers import Answer, Found, read_answer, seal_claim_id
-from harness.search.graph import UNREACHED, Column, Graph
+from harness.search.graph import UNREACHED, Column, Graph, price_table
 from harness.search.reach import reach_within
 from harness.search.recipes import helps_for
 from harness.search.storing import padding, read_graphs
@@ -132,12 +132,11 @@ class Sealed:
         """Those that play within the sealed cap can leave."""
         cap = UNREACHED // 2 if self.answer.cleared is None else self.answer.cleared
         least = reach_within(graph, cap).least
-        found = {(0, graph.used): None}
-        for edge in np.flatnonzero((graph.rows[:, 0] != MOVE) & (least[graph.sources] < UNREACHED)).tolist():
-            price, used = graph.prices[graph.rows[edge, 3]], int(least[graph.sources[edge]])
-            if terms.allows(price, used, cap):
-                found[int(graph.targets[edge]), terms.pay(price, used)] = None
-        return list(found)
+        edges = np.flatnonzero((graph.rows[:, 0] != MOVE) & (least[graph.sources] < UNREACHED))
+        check, change, floor = price_table(graph.prices)[graph.rows[edges, 3]].T
+        used = least[graph.sources[edges]]
+        left = np.c_[graph.targets[edges], np.maximum(used + change, floor)][used + check <= cap]
+        return list(dict.fromkeys([(0, graph.used), *map(tuple, np.unique(left, axis=0).tolist())]))
 
     def steps(self, classes: list[int]) -> Iterator[tuple[int, int | None, int, Price]]:
         """The route's edges in the first graph: source, column (None if it ends with RESET), target and price."""

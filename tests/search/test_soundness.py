@@ -191,10 +191,16 @@ def test_the_quicker_geometry_is_the_engines():
         width = chance.choice([2, 4])
         pixels = [[chance.choice([-1, 1, 2]) for _ in range(width)] for _ in range(chance.choice([2, 6]))]
         pose = {"x": chance.randrange(8), "y": chance.randrange(8), "rotation": 90 * chance.randrange(4)}
-        return arcengine.Sprite(pixels, scale=chance.choice([1, 1, 2, -1]), mirror_ud=chance.random() < 0.2, **pose)
+        pose |= {"blocking": chance.choice(list(arcengine.BlockingMode)), "collidable": chance.random() < 0.9}
+        pose |= {"mirror_ud": chance.random() < 0.2, "mirror_lr": chance.random() < 0.2, "layer": chance.randrange(2)}
+        return arcengine.Sprite(pixels, scale=chance.choice([1, 1, 2, -1]), tags=chance.choice([[], ["t"]]), **pose)
 
     for one, other in ((sprite(), sprite()) for _ in range(2000)):
-        assert shortcuts._collides_with(one, other) == one.collides_with(other)
+        for ignoring in (False, True):
+            assert shortcuts._collides_with(one, other, ignoring) == one.collides_with(other, ignoring)
+            level = arcengine.Level([one, other])
+            asked = chance.randrange(10), chance.randrange(10), chance.choice([None, "t"]), ignoring
+            assert shortcuts._sprite_at_uncached(level, *asked) is level.get_sprite_at(*asked)
         assert (shortcuts._width(one), shortcuts._height(one)) == (one.width, one.height)
         ours, theirs = shortcuts._render(one), one.render()
         assert (ours.tolist(), ours.strides) == (theirs.tolist(), theirs.strides)

@@ -4,6 +4,7 @@ import enum
 import sys
 import types
 from collections.abc import Iterable
+from operator import is_not
 from typing import Any
 
 from harness.search.host.census import attributes_of
@@ -20,6 +21,8 @@ class Libraries:
 
     def check(self) -> None:
         for now, before in self._before:
+            if len(now) == len(before) and not any(map(is_not, now.values(), before.values())):
+                continue
             for name, value in now.items():
                 if value is not before.get(name, Absent) and not _pythons_own(name, value):
                     raise Doubt(f"it keeps {name:.40} on an object of a library")
