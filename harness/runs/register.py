@@ -104,7 +104,7 @@ def register(
         start = _find_start(plan, history)
         proposal = Proposal(plan, games, history.bank_chain(start), history)
         preflight_games(games, proposal.origin)
-        notes = [note for guard in guards for note in _ask(guard, proposal)]
+        asked_at, notes = log.size, [note for guard in guards for note in _ask(guard, proposal)]
         notes += _lost_fixtures(history, manifest)
         receipt = Registration(
             **stated_terms(plan),  # type: ignore[arg-type]
@@ -122,6 +122,9 @@ def register(
         with log.locked(), refusing():
             history.catch_up()
             history.check_name(receipt.name)
+            if receipt.budget_nanousd and log.size != asked_at:  # Its level may have been retired meanwhile.
+                for guard in guards:
+                    _ask(guard, proposal)
             record_games(log, games)
             history.catch_up()
             history.admit_registration(receipt)

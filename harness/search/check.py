@@ -74,25 +74,27 @@ def check_bound(graph: Graph, answer: Answer) -> None:
     """The least counters come from a search, and are then checked edge by edge."""
     cap = UNREACHED // 2 if answer.cleared is None else answer.cleared
     least = reach_within(graph, cap).least[: graph.states]
-    check, change, floor = price_table(graph.prices)[graph.rows[:, 3]].T
-    used, targets = least[graph.sources], graph.targets
-    allowed = (used < UNREACHED) & (used + check <= cap)
+    targets, ends = graph.targets, set[int]()
     assert least[0] <= graph.used
-    assert (least[np.maximum(targets, 0)] <= np.maximum(used + change, floor))[allowed & (targets >= 0)].all()
+    for sources, rows in graph.batches():
+        used, (check, change, floor) = least[sources], price_table(graph.prices)[rows[:, 3]].T
+        allowed, leads_on = (used < UNREACHED) & (used + check <= cap), rows[:, 2] >= 0
+        assert (least[np.maximum(rows[:, 2], 0)] <= np.maximum(used + change, floor))[allowed & leads_on].all()
+        ends.update(np.unique(rows[allowed & ~leads_on, 2]).tolist())
     within = "at all" if answer.cleared is None else f"within {cap}"
-    if (allowed & (targets == WIN)).any():
+    if WIN in ends:
         Found.BOUND.fail(f"It says that nothing wins {within}, but its own graph has such a win.")
     if answer.costs == "actions" and not answer.route:  # A retirement rests on this being all that was searched.
         if (targets == WIN).any():
             Found.BOUND.fail("It says that it found no win, but its own graph has one.")
-        if (used == UNREACHED).any():
+        if (least[graph.degrees > 0] == UNREACHED).any():
             Found.BOUND.fail(
                 f"It expands states beyond {cap} actions before all nearer ones, so it is not breadth-first."
             )
     can_move = {"actions": least < cap, "fixed": least <= cap}.get(answer.costs, least < UNREACHED)
     if (open_states := np.flatnonzero(can_move & (graph.degrees == 0))).size:
         Found.BOUND.fail(f"It says that nothing wins {within}, but state {open_states[0]} was never expanded.")
-    if (answer.cleared is None or answer.costs != "actions") and (allowed & (targets == FAULT)).any():
+    if (answer.cleared is None or answer.costs != "actions") and FAULT in ends:
         Found.BOUND.fail("The game raises an error on one of its moves, and what follows was not searched.")
 
 

@@ -11,6 +11,7 @@ Each of the five columns is little-endian int32, stored as its four byte planes.
 """
 
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated
@@ -31,6 +32,7 @@ StoredPrice = tuple[Bounded | None, Bounded, Bounded | None]
 UNREACHED = 1 << 60
 MOST_EDGES = 1 << 28
 _MOST_HEADER_BYTES = 1 << 28
+_EDGES_AT_ONCE = 1 << 20
 
 
 class _Header(Struct, forbid_unknown_fields=True):
@@ -68,6 +70,11 @@ class Graph:
     def targets(self) -> Column:
         return self.rows[:, 2]
 
+    def batches(self) -> Iterator[tuple[Column, Column]]:
+        """The sources and rows of all edges, in pieces that keep the work on a large graph within memory."""
+        for first in range(0, len(self.rows), _EDGES_AT_ONCE):
+            yield self.sources[first : first + _EDGES_AT_ONCE], self.rows[first : first + _EDGES_AT_ONCE]
+
     def edges_of(self, state: int) -> list[list[int]]:
         first = self.starts[state]
         return self.rows[first : first + self.degrees[state]].tolist()  # type: ignore[no-any-return]
@@ -86,12 +93,14 @@ class Graph:
             with zstandard.ZstdDecompressor().stream_reader(data) as stream:
                 size = min(int.from_bytes(stream.read(4), "little"), _MOST_HEADER_BYTES)
                 header = msgspec.json.decode(stream.read(size), type=_Header)
-                degrees, *columns = (_column(stream.read(4 * n), n) for n in (header.states, *[header.edges] * 4))
+                degrees = _column(stream.read(4 * header.states), header.states)
+                rows = np.empty((header.edges, 4), np.int32)
+                for column in rows.T:
+                    column[:] = _column(stream.read(4 * header.edges), header.edges)
                 if stream.read(1):
                     raise ValueError("it goes on after its last edge")
         except (zstandard.ZstdError, RecursionError) as error:
             raise ValueError(error) from error
-        rows = np.stack(columns, axis=1)
         if degrees.min() < 0 or degrees.sum(dtype=np.int64) != header.edges:
             raise ValueError("its states do not have the edges that it counts")
         beyond = (rows < (0, 0, FAULT, 0)) | (rows >= (4, len(header.sets), header.states, len(header.prices)))

@@ -11,7 +11,7 @@ from harness.search.graph import UNREACHED, Column, Numbers, price_table, spans
 from harness.search.terms import LOSE_AND_RESTART, OVERSPEND_AND_RESTART, WIN, Price, bits, lowest, move_at
 from ledger.errors import CannotCheck
 
-_LOWEST_COUNTER = -100_000
+_LOWEST_COUNTER, _STATES_AT_ONCE = -100_000, 1 << 17
 
 
 class Edges(Protocol):
@@ -110,5 +110,7 @@ def reach_within(graph: Edges, cap: int, *, overspending: bool = True) -> Reach:
     """Without `overspending`, every route can be played. With it, no state is missed."""
     reach = Reach(graph, cap)
     while reach.active.size:
+        reach.active, later = np.split(reach.active, [_STATES_AT_ONCE])
         reach.advance(overspending)
+        reach.active = np.concatenate([later, reach.active])
     return reach

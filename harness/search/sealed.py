@@ -132,11 +132,15 @@ class Sealed:
         """Those that play within the sealed cap can leave."""
         cap = UNREACHED // 2 if self.answer.cleared is None else self.answer.cleared
         least = reach_within(graph, cap).least
-        edges = np.flatnonzero((graph.rows[:, 0] != MOVE) & (least[graph.sources] < UNREACHED))
-        check, change, floor = price_table(graph.prices)[graph.rows[edges, 3]].T
-        used = least[graph.sources[edges]]
-        left = np.c_[graph.targets[edges], np.maximum(used + change, floor)][used + check <= cap]
-        return list(dict.fromkeys([(0, graph.used), *map(tuple, np.unique(left, axis=0).tolist())]))
+        found = {(0, graph.used): None}
+        for sources, rows in graph.batches():
+            resets = rows[:, 0] != MOVE
+            used, (check, change, floor) = least[sources[resets]], price_table(graph.prices)[rows[resets, 3]].T
+            allowed = (used < UNREACHED) & (used + check <= cap)
+            states, after = rows[resets, 2][allowed], np.maximum(used + change, floor)[allowed]
+            firsts = np.sort(np.unique(after * graph.states + states, return_index=True)[1])
+            found |= dict.fromkeys(zip(states[firsts].tolist(), after[firsts].tolist(), strict=True))
+        return list(found)
 
     def steps(self, classes: list[int]) -> Iterator[tuple[int, int | None, int, Price]]:
         """The route's edges in the first graph: source, column (None if it ends with RESET), target and price."""

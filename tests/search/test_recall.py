@@ -72,7 +72,8 @@ HIDDEN_READS = {
     "a point": two_parts("self.m = self.current_level.get_sprite_at(0, 2) is None"),
     "an alias": two_parts("self.u.append(0) if not self.u else self.u.pop()\nself.v = self.u", "self.u = self.v = []"),
     "a dataclass": two_parts(
-        "self.m = self.d == D(1)\nself.d.v = 1 - self.d.v", "self.d = D(0)", top="@dataclasses.dataclass\nclass D:\n    v: int"
+        "self.m = self.d == D(1)\nself.d.v = 1 - self.d.v", "self.d = D(0)",
+        top="@dataclasses.dataclass\nclass D:\n    v: int"
     ),
     "the engine's action": two_parts("self.d.data = {'k': self.m}\nself.m = 1 - self.m", "self.d = ActionInput()"),
 }  # fmt: skip

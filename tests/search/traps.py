@@ -172,6 +172,7 @@ FAR_AND_UNCOPYABLE = {
     "ordered dict": far("self.o.n", "self.o.n = n", setup="self.o = collections.OrderedDict(); self.o.n = 0"),
     "counter": far("getattr(self.o, 'n', 0)", "self.o.n = n", setup="self.o = collections.Counter()"),
     "generator": far("self.o.n", "self.o.n = n", top="import random", setup="self.o = random.Random(1); self.o.n = 0"),
+    "an array's shape": far("self.z.ndim - 1", "self.z.resize([1] * n + [2])", setup="self.z = np.zeros(2)"),
     "spawned": far(
         "self.g.bit_generator.seed_seq.n_children_spawned", "self.g.spawn(1)", setup="self.g = np.random.default_rng(1)"
     ),

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.audit.case import Audit, Case, Examiner
-from harness.claims import Claim, recomputed
+from harness.claims import NOT_CHECKED, Claim, recomputed
 from harness.games.catalogue import catalogue
 from harness.games.identity import MAX_SOURCE_BYTES, Game, GameReceipt, Identity
 from harness.games.library import Library
@@ -133,7 +133,8 @@ class Games(Examiner):
                 f"{identity.id} (source {identity.sha256:.12}) is a game that the auditor knows.",
                 position,
                 rests_on=(reference.origin.base.claim_id,) if reference.origin else (),
-                finding=recomputed(reference.standing),
+                finding=NOT_CHECKED if reference.origin else recomputed(reference.standing),
+                recompute=reference.standing if reference.origin else None,  # It decodes a recipe.
                 names=(identity.id,),
                 trusts=("the operator's own game",) if reference.foreign and reference.accept else (),
                 supporting=True,

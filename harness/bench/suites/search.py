@@ -1,13 +1,18 @@
 """Exhaustive search beside the usual deepcopy search, on one core and on two, and its memory."""
 
+import functools
 import json
+import os
 import resource
 import statistics
 import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from harness.bench.measure import Bench, Result, compare, timed
+from harness.bench.measure import Bench, Result, compare
 from harness.bench.suites.replay import PROOFBOOK
 from harness.executor import cores
 from harness.games.host.client import HostLimits, connect
@@ -23,7 +28,7 @@ _PUBLIC = (
     ("tu93", 1, "1,2,3,4", 1064),
 )  # fmt: skip
 _BUNDLED = (("tank", 3, "1,2,3,4", 600), ("tank", 4, "1,2,3,4", 1000), ("tank", 5, "1,2,3,4", 1000))
-_PARALLEL_STATES, _MILLION = 60_000, 1_000_000
+_PARALLEL_STATES, _MILLION = 400_000, 1_000_000
 
 
 def search(bench: Bench) -> Iterator[Result]:
@@ -43,11 +48,29 @@ def search(bench: Bench) -> Iterator[Result]:
         ratios.append(result.ratio or 0)
         yield result
     yield compare("geometric mean / deepcopy", statistics.geometric_mean(ratios), 1, "times", at_least=70, note=note)
-    large = _problem(bench, *_BUNDLED[-1][:3])
-    one, two = (timed(lambda n=n: explore(large, Effort(_PARALLEL_STATES, workers=n))).wall for n in (1, 2))  # type: ignore[misc]
-    rates = _PARALLEL_STATES / two, _PARALLEL_STATES / one if cores() > 1 else None
-    note = f"{large.game.identity.id}, by the clock, with start-up and checks; it needs two idle cores"
-    yield compare("two cores / one", *rates, "states a second", at_least=1.7, note=note)
+    if sys.platform == "linux" and cores() > 1:
+        one, two = (_tank(bench, _PARALLEL_STATES, sorted(os.sched_getaffinity(0))[:count]) for count in (1, 2))
+        note = f"`proofbook search` to {two.states:,} states of tank, held to one core and to two, by the clock"
+        yield compare("two cores / one", two.rate, one.rate, "states a second", at_least=1.7, note=note)
+
+
+class _Run(NamedTuple):
+    states: int
+    seconds: float
+
+    @property
+    def rate(self) -> float:
+        return self.states / self.seconds
+
+
+def _tank(bench: Bench, limit: int, cpus: list[int] | None = None) -> _Run:
+    """The whole command on level 5, from its start until it has recorded the graph."""
+    command = [*PROOFBOOK, "search", "tank", "--level", "5", "--actions", "advertised", "--json"]
+    command += ["--max-states", str(limit), "--ledger", tempfile.mkdtemp(dir=bench.scratch)]
+    pin = functools.partial(os.sched_setaffinity, 0, cpus) if cpus else None
+    began = time.perf_counter()
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=True, preexec_fn=pin).stdout
+    return _Run(json.loads(output)["states"], time.perf_counter() - began)
 
 
 def _problem(bench: Bench, name: str, level: int, actions: str) -> Problem:
@@ -70,14 +93,9 @@ def _beside_deepcopy(problem: Problem, limit: int) -> Result:
 
 def search_million(bench: Bench) -> Iterator[Result]:
     """`proofbook search` on tank level 5, until it has a million states and has recorded them."""
-    command = [*PROOFBOOK, "search", "tank", "--level", "5", "--actions", "advertised", "--json"]
-    command += ["--max-states", str(_MILLION), "--ledger", str(bench.scratch / "million")]
-    began = time.perf_counter()
-    states = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)["states"]
+    states, seconds = _tank(bench, _MILLION)
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024 * _MILLION / states
-    note = (
-        f"{states:,} states in {time.perf_counter() - began:.0f} s; the largest process, since workers keep no states"
-    )
+    note = f"{states:,} states in {seconds:.0f} s; the largest process, since workers keep no states"
     yield compare("memory / allowance", peak, 2048, "MiB a million states", at_most=1, note=note)
 
 

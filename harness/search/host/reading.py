@@ -163,6 +163,9 @@ def _obstacle(nodes: list[ast.AST], reached: set[str], stored: list[ast.Attribut
             for part in (call.func, *(keyword.value for keyword in call.keywords if keyword.arg == "key")):
                 if isinstance(part, ast.Name) and part.id in _INTROSPECTION:
                     return f"line {call.lineno} uses {part.id}()"
+            resizes = getattr(call.func, "attr", "") == "resize"
+            if resizes and not ast.unparse(call.func).endswith(("camera.resize", "np.resize")):
+                return f"line {call.lineno} may change an array's shape in place"
             if getattr(call.func, "id", "") == "map" and getattr(next(iter(call.args), 0), "id", "") in _INTROSPECTION:
                 return f"line {call.lineno} looks at objects' addresses"
     return ""
