@@ -1,7 +1,6 @@
 """Spreads work over workers that can be killed."""
 
 import contextlib
-import functools
 import multiprocessing
 import os
 import resource
@@ -14,8 +13,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Protocol, TypeVar
-
-from ledger.errors import CannotCheck, Failure
 
 T = TypeVar("T")
 
@@ -104,24 +101,6 @@ def providing(provider: Provider) -> Iterator[None]:
 
 def on_cluster() -> bool:
     return os.getpid() in _providers
-
-
-def offloaded(work: Callable[[], T]) -> T:
-    """Do one piece of repeatable work in a worker. Its `Failure` is raised here."""
-    tasks: list[Task[T | Failure]] = [Task(functools.partial(_caught, work))]
-    ((_, result),) = available(repeatable=True).run(tasks)
-    if isinstance(result, Lost):
-        raise CannotCheck(result.reason)
-    if isinstance(result, Failure):
-        raise result
-    return result
-
-
-def _caught(work: Callable[[], T]) -> T | Failure:
-    try:
-        return work()
-    except Failure as failure:
-        return failure
 
 
 class _Worker:

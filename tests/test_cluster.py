@@ -14,13 +14,13 @@ import pytest
 from harness import api
 from harness.audit.query import query
 from harness.cluster import Cluster, Home, code_digest, connect
-from harness.executor import DIED, Lost, Task, available, offloaded
+from harness.executor import DIED, Lost, Task, available
 from harness.games.library import Library
 from harness.gate.forgeries.spending import MODEL
 from harness.llm.scripted import Say, ScriptedModel
+from harness.search import spreading
 from harness.search.explore import Effort
-from harness.search.searching import action_set, record, search, setting_of, solve
-from harness.search.workers import Problem
+from harness.search.searching import search, setting_of
 from tests.support import ROOT, Book, proofbook, route
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -159,24 +159,28 @@ def test_both_nodes_work_and_only_repeatable_tasks_are_repeated(address, tmp_pat
 
 
 @pytest.mark.slow
-def test_a_campaign_a_search_and_an_audit_give_the_same_claims(address, tmp_path):
+def test_a_campaign_a_search_and_an_audit_give_the_same_claims(address, tmp_path, monkeypatch):
     here, there = Book(tmp_path / "here"), Book(tmp_path / "there")
     for book in (here, there):
         book.script("wins", {"tank": route("tank")}, runs=2)
         book.script("misses", {"glow": route("glow")[:1]})
         _campaign(book, ["wins", "misses"])
-    game, setting = Library().find("tank"), setting_of(1)
+    game, setting = Library().find("tank"), setting_of(5)
+    effort = Effort(states=3000, workers=1)
+    monkeypatch.setattr(spreading, "TASK_SECONDS", 0.02)
+    monkeypatch.setattr(spreading, "available", lambda **_: _Killing(tmp_path / "search"))
     here.run("series")
     with here.workspace.writer() as log:
-        search(log, game, setting, effort=Effort(workers=1))
+        search(log, game, setting, effort=effort)
     with connect(address, there.workspace.ledger):
         assert there.run("series").problems == ()
-        solving = functools.partial(solve, Problem(game, setting, action_set(game, setting, "all")))
         with there.workspace.writer() as log:
-            record(log, offloaded(functools.partial(_killed_once, tmp_path / "search", solving)))
+            search(log, game, setting, effort=effort)
         audited = api.audit(there.workspace.ledger, executor=_Killing(tmp_path / "audit"))
     assert [(tmp_path / mark).exists() for mark in ("search", "audit")] == [True, True]
     assert audited == there.audit()
+    graphs = [query(book.workspace, "SELECT graphs FROM searches").rows for book in (here, there)]
+    assert graphs[0] == graphs[1]
     assert _results(audited) == _results(here.audit())
     assert audited.verdict == "holds"
     assert there.cli("audit", "--cluster", address, "--json").json["verdict"] == "holds"
@@ -220,7 +224,7 @@ def test_the_commands_spread_a_campaign_and_an_arena(address, book):
 
 
 @pytest.mark.slow
-def test_the_commands_search_and_seal_on_a_node(address, book):
+def test_the_commands_search_and_seal_take_a_cluster(address, book):
     for words in (
         ("search", "tank", "--level", 1),
         ("seal", "tank", "--level", 1, "--counter", "spent", "--cap", "cap"),

@@ -1,7 +1,6 @@
 """Explores a level at rising caps until one wins, the graph closes, or a limit is met."""
 
 import contextlib
-import functools
 import random
 import time
 from dataclasses import dataclass, field, replace
@@ -11,10 +10,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from harness.executor import cores, offloaded, on_cluster
+from harness.executor import cores
 from harness.games.moves import Move
 from harness.progress import Progress, silent
-from harness.search import spot
+from harness.search import spot, spreading
 from harness.search.graph import UNREACHED, Graph
 from harness.search.growing import Growing
 from harness.search.reach import Reach, reach_within
@@ -61,8 +60,6 @@ class Exploration:
 
 def explore(problem: Problem, effort: Effort, *, past_wins: bool = False) -> Exploration:
     """Try each method in turn. A doubt about the budget is left to the caller."""
-    if on_cluster():
-        return offloaded(functools.partial(explore, problem, replace(effort, progress=silent), past_wins=past_wins))
     doubts: list[str] = []
     while True:
         try:
@@ -149,7 +146,7 @@ class _Explorer:
 
     def _take(self, states: list[int]) -> bool:
         graph, done = self.graph, 0
-        with contextlib.closing(self.crew.expand(states, graph.snapshot)) as expansions:
+        with contextlib.closing(spreading.expand(self.crew, states, graph.snapshot)) as expansions:
             for expansion in expansions:
                 batch = states[done : done + len(expansion.degrees)]
                 if not graph.add(batch, expansion, self.limit, until_win=self.until_win):

@@ -158,8 +158,8 @@ class Crew:
     def __init__(self, problem: Problem, size: int = 1) -> None:
         self.problem, self._size = problem, size
         self._workers: list[Worker] = []
-        self._batch, self.seconds = 1, 0.0
-        """CPU time spent on expanding states."""
+        self._batch, self.expanded, self.seconds = 1, 0, 0.0
+        """CPU time spent on expanding those states."""
         try:
             self.plain = Worker(replace(problem, method="replay"))
             self._workers.append(Worker(problem))
@@ -218,7 +218,7 @@ class Crew:
                 busy.register(worker.connection, selectors.EVENT_READ, (worker, first, last))
 
     def _pace(self, states: int, seconds: float) -> None:
-        self.seconds += seconds
+        self.expanded, self.seconds = self.expanded + states, self.seconds + seconds
         fitting = int(_BATCH_SECONDS * states / seconds) if seconds > 0 else _LARGEST_BATCH
         self._batch = max(1, min(fitting, 4 * self._batch, _LARGEST_BATCH))
 

@@ -5,7 +5,7 @@ import random
 import msgspec
 import pytest
 
-from harness.executor import offloaded
+from harness.executor import LocalProcesses, Task
 from harness.games.sealed import Setting
 from harness.search.terms import CLICKS, Doubt, set_of
 from harness.search.workers import Problem
@@ -39,7 +39,7 @@ def edges(problem, *, recalling, check_every=10**9, states=300):
             return str(doubt)
         return found, machine._recall._hits
 
-    return offloaded(work)
+    return dict(LocalProcesses(1).run([Task(work)]))[0]
 
 
 def recalled(text, moves=FOUR, **settings):
