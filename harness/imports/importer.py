@@ -16,7 +16,7 @@ from harness.games.identity import GameReceipt, Identity, short_id
 from harness.games.library import Library
 from harness.games.recorded import record_games
 from harness.games.verdict import Mode
-from harness.imports.receipts import CardComparison, Import, figures, undated
+from harness.imports.receipts import CardComparison, figures, played_of, undated
 from harness.imports.report import Card, Imports, Play, judged_play, unchecked_play
 from harness.progress import Progress, silent
 from harness.recordings import files
@@ -24,6 +24,7 @@ from harness.recordings.files import Source
 from harness.recordings.judge import Judged, explaining_version, judge, version_for
 from harness.recordings.model import Recording
 from harness.recordings.scorecard import Played, Scorecard, compare, plays_of, verdict_of
+from harness.runs.receipts import Import
 from harness.runs.register import host_tools
 from harness.runs.workspace import Workspace
 from ledger.errors import BadInput, CannotCheck
@@ -149,7 +150,7 @@ class _Recorder:
             self._meanings[receipt.game] = judged.game.identity
         position = self._append(judged.game.identity, receipt)
         if not judged.replayed.divergence:
-            self._played[position] = receipt.played(judged.game.identity, source.recording)
+            self._played[position] = played_of(receipt, judged.game.identity, source.recording)
         return position
 
     def add_card(self, path: Path, card: Scorecard) -> Card:

@@ -1,19 +1,18 @@
-"""The receipts of imports. docs/import.md explains each field."""
+"""What the ledger records of imports, beside `Import`, which runs count. docs/import.md explains each field."""
 
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
-from harness.games.identity import GameId, Identity
+from harness.games.identity import Identity
 from harness.games.scoring import fraction_value
-from harness.games.verdict import Mode, State
-from harness.recordings.model import Dialect, Recording
+from harness.recordings.model import Recording
 from harness.recordings.replay import Replayed
 from harness.recordings.scorecard import Played
-from harness.runs.receipts import Tools
+from harness.runs.receipts import Import
 from ledger.errors import Check
-from ledger.receipts import BlobName, Count, Digest, Receipt
+from ledger.receipts import BlobName, Count, Receipt
 
 
 class Imported(Check):
@@ -24,33 +23,6 @@ class Imported(Check):
     MOVES = "import-moves"
     RESULT = "import-result"
     SCORECARD = "import-scorecard"
-
-
-class Import(Receipt, tag="import/1", kw_only=True):
-    """What came of replaying one recording. A divergence that is truthfully recorded holds."""
-
-    pre_registered: bool
-    game: GameId
-    recorded_game: GameId
-    dialect: Dialect
-    mode: Mode
-    tools: Tools
-    file_sha256: Digest
-    recording: BlobName
-    inferred: BlobName | None = None
-    diverges_at: Count | None = None
-    frames: Count
-    state: State
-    levels_completed: Count
-    actions: Count
-    resets: Count
-    plays: Count
-    level_actions: Annotated[tuple[Count, ...], Meta(max_length=254)]
-    score: Annotated[str, Meta(pattern=r"\A[0-9]+/[1-9][0-9]*\Z")]
-
-    def played(self, game: Identity, recording: Recording) -> Played:
-        figures = self.levels_completed, self.actions, self.level_actions, fraction_value(self.score)
-        return Played(game, recording.game, recording.guid, recording.opening is not None, *figures)
 
 
 class CardComparison(Receipt, tag="import_card/1", kw_only=True):
@@ -81,3 +53,8 @@ def figures(recording: Recording, replayed: Replayed) -> dict[str, Any]:
         "level_actions": result.level_actions,
         "score": result.score,
     }
+
+
+def played_of(receipt: Import, game: Identity, recording: Recording) -> Played:
+    counts = receipt.levels_completed, receipt.actions, receipt.level_actions, fraction_value(receipt.score)
+    return Played(game, recording.game, recording.guid, recording.opening is not None, *counts)

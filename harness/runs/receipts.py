@@ -1,4 +1,4 @@
-"""The receipts of registrations and runs. docs/format.md explains each field."""
+"""The receipts of registrations, runs and imported plays. docs/format.md explains each field."""
 
 from hashlib import sha256
 from typing import Annotated, Literal
@@ -12,6 +12,7 @@ from harness.llm.receipts import NANOUSD as NANOUSD
 from harness.llm.receipts import ModelName
 from harness.llm.secrecy import salted as salted
 from harness.llm.secrecy import unsalted as unsalted
+from harness.recordings.model import Dialect
 from ledger.receipts import BlobName, Count, Digest, Receipt
 
 MAX_GAMES, MAX_ACTIONS = 256, 1_000_000
@@ -209,3 +210,26 @@ class Campaign(Receipt, tag="campaign/1", kw_only=True):
     account: Digest
     """The pool of each member's runs."""
     source: BlobName
+
+
+class Import(Receipt, tag="import/1", kw_only=True):
+    """What came of replaying one recording. A divergence that is truthfully recorded holds."""
+
+    pre_registered: bool
+    game: GameId
+    recorded_game: GameId
+    dialect: Dialect
+    mode: Mode
+    tools: Tools
+    file_sha256: Digest
+    recording: BlobName
+    inferred: BlobName | None = None
+    diverges_at: Count | None = None
+    frames: Count
+    state: State
+    levels_completed: Count
+    actions: Count
+    resets: Count
+    plays: Count
+    level_actions: Annotated[tuple[Count, ...], Meta(max_length=254)]
+    score: Annotated[str, Meta(pattern=r"\A[0-9]+/[1-9][0-9]*\Z")]

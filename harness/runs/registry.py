@@ -11,6 +11,7 @@ from harness.runs.outcome import parse_condition
 from harness.runs.receipts import (
     Campaign,
     End,
+    Import,
     Objection,
     Registration,
     Resolution,
@@ -75,7 +76,7 @@ def rehearsal_name(name: str, number: object) -> str:
 class Registry:
     """Each `admit_` method raises `Rejected` and changes nothing. `add` records a receipt, admitted or not."""
 
-    KINDS = (GameReceipt, Registration, Withdrawal, Start, Resume, End, Review, Objection, Resolution, Campaign)
+    KINDS = (GameReceipt, Registration, Withdrawal, Start, Resume, End, Review, Objection, Resolution, Campaign, Import)
 
     def __init__(self) -> None:
         self.games: dict[str, Entry[GameReceipt]] = {}
@@ -183,16 +184,21 @@ class Registry:
                 run = Run(Entry(position, line, receipt), self.registrations[receipt.registration])
                 run.pool, run.external = run.registered.pool, receipt.external
                 run.registered.runs.append(run)
-                self._runs_on[frozenset(run.registered.receipt.games)] += 1
-                self._attempts.clear()
+                self._count_attempt(run.registered.receipt.games)
                 self.runs.setdefault(receipt.run, run)
+            case Import():
+                self._count_attempt((receipt.game,))
             case Resume() if receipt.run in self.runs:
                 self.runs[receipt.run].external |= receipt.external
             case End() if receipt.run in self.runs:
                 self.runs[receipt.run].end = Entry(position, line, receipt)
 
+    def _count_attempt(self, games: tuple[str, ...]) -> None:
+        self._runs_on[frozenset(games)] += 1
+        self._attempts.clear()
+
     def other_attempts(self, run: Run) -> int:
-        """How many other runs in this log, under any registration, were on one of this run's games."""
+        """How many other runs and imported recordings in this log were on one of this run's games."""
         games = frozenset(run.registered.receipt.games)
         if games not in self._attempts:
             self._attempts[games] = sum(count for other, count in self._runs_on.items() if not games.isdisjoint(other))

@@ -241,6 +241,9 @@ def test_an_exported_run_imports_with_the_same_figures(book, tmp_path, mode):
     assert {(p.verdict, p.game, p.levels_completed, p.actions, p.resets, p.plays, p.score) for p in plays} == {
         ("holds", g.game, g.levels_completed, g.actions, g.resets, g.plays, g.score) for g in run.games
     }
+    (audited,) = (claim.details for claim in book.audit().claims if claim.kind == "run")
+    assert (run.other_attempts, api.show(book.workspace, run.run)["other_attempts"]) == (0, 2)
+    assert audited["other_attempts"] == 2
 
 
 def test_an_export_marks_the_moves_that_lead_to_a_banked_state(book, tmp_path):

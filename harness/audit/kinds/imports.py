@@ -15,11 +15,12 @@ from harness.games.identity import Game, Identity, short_id
 from harness.games.moves import Move
 from harness.games.player import MICROSECONDS_A_MOVE
 from harness.games.scoring import fraction_value
-from harness.imports.receipts import CardComparison, Import, Imported, figures, undated
+from harness.imports.receipts import CardComparison, Imported, figures, played_of, undated
 from harness.recordings.infer import infer
 from harness.recordings.model import Recording
 from harness.recordings.replay import replay
 from harness.recordings.scorecard import Scorecard, compare, verdict_of
+from harness.runs.receipts import Import
 from harness.runs.register import host_tools
 from harness.text import counted
 from ledger.errors import CannotCheck
@@ -98,7 +99,7 @@ class _Stored:
 def _check_card(receipt: CardComparison, shelf: Shelf, imports: Sequence[_Stored | None]) -> str:
     card = _read(shelf, receipt.card, Scorecard)
     played = [
-        stored.receipt.played(stored.reference.identity, stored.recording())
+        played_of(stored.receipt, stored.reference.identity, stored.recording())
         for stored in imports
         if stored and stored.reference and stored.receipt.diverges_at is None
     ]

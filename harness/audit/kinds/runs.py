@@ -28,6 +28,7 @@ from harness.runs.receipts import (
     Bank,
     Campaign,
     End,
+    Import,
     Objection,
     Opening,
     Output,
@@ -76,7 +77,7 @@ class Runs(Examiner):
         super().__init__(case)
         # Every receipt of a run takes a number in it, whichever claim kind brings it.
         brought = [kind for other in examiner_kinds() if other is not type(self) for kind in other.tables.values()]
-        self.also_reads = (GameReceipt, *(kind for kind in brought if issubclass(kind, RunReceipt)))  # type: ignore[misc]
+        self.also_reads = (GameReceipt, *(kind for kind in brought if issubclass(kind, RunReceipt | Import)))  # type: ignore[misc]
         self.registry = Registry()
         self.faults: dict[int, Finding] = {}
         """Of reviews and campaigns, by position. Their own examiners make the claims."""
