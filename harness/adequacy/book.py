@@ -27,7 +27,7 @@ from harness.executor import Executor, LocalProcesses, Lost, Task, available
 from harness.progress import NOTE, Progress, silent
 from harness.runs.history import refusing
 from harness.runs.receipts import salted
-from harness.runs.register import anchor_if_possible
+from harness.runs.register import anchor_if_possible, refuse_secrets
 from harness.runs.terms import MAX_FILE_BYTES
 from harness.runs.workspace import Workspace
 from harness.text import read_limited, suggestion
@@ -198,6 +198,7 @@ def about(seconds: float) -> str:
 
 def _preflight(trial: Trial, model_name: object) -> None:
     """A file that is no model at all is bad input. Nothing is recorded."""
+    refuse_secrets({"The game": (trial.game.text or "").encode(), str(model_name): (trial.model.text or "").encode()})
     with trial.opened(fast=False) as (_, model):
         try:
             model.hides()
@@ -232,6 +233,7 @@ def register(workspace: Workspace, file: Path) -> Registering:
     game = read_code(stated.game, file.parent)
     trial = Trial(game, read_code(stated.model, file.parent), stated.terms(game))
     plan = _plan(stated.name, trial, stated.target, stated.falsifier, source)
+    refuse_secrets({str(file): source})
     _preflight(trial, stated.model)
     with workspace.writer() as log:
         entry = Book(workspace, log).register(plan, trial).entry

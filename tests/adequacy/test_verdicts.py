@@ -341,3 +341,11 @@ def test_an_audited_verdict_states_its_confidence(book):
 def test_a_model_cannot_fill_the_record_with_words_of_its_own(judge):
     addition = "\nfrom harness.adequacy.world import Fault" + when_the_centre_is_taken('raise Fault("x" * 5000)')
     assert judge(addition).failing_play.problem.endswith(" the model " + "x" * 200)
+
+
+def test_a_model_that_holds_a_key_stays_out_of_the_ledger(book, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "a-made-up-key-for-this-test")
+    (book.project / "model.py").write_text('KEY = "a-made-up-key-for-this-test"')
+    ran = book.cli("adequacy", "tic-tac-toe", "model.py", "--json")
+    assert (ran.status, "model.py holds a key" in ran.json["error"]) == (1, True)
+    assert not book.workspace.ledger.exists()

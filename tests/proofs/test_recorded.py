@@ -64,7 +64,9 @@ def test_a_registered_statement_is_fixed_before_its_proof(book):
     assert (easy.status, easy.json["code"]) == (1, "statement")
     ran = book.cli("run", "corridor", "--json").json
     assert (ran["outcome"], ran["proof"]["statement"]) == ("hit", "Proofbook.Sealed Corridor.game Corridor.openings 2")
-    report = book.audit()
+    assert book.cli("export", "part.zip", "--only", ran["proof"]["id"]).status == 0
+    assert book.cli("audit", "part.zip", "--only", ran["proof"]["id"]).status == 0
+    report = book.audit(expect={"corridor": "hit"})
     (claim,) = (claim for claim in report.claims if claim.kind == "statement")
     assert (report.verdict, claim.details) == ("holds", {"outcome": "hit", "attempts": 2})
     assert book.cli("query", "SELECT id FROM claims WHERE kind = 'statement'", "--json").json["rows"] == [

@@ -14,7 +14,7 @@ from harness.proofs.judge import Named
 from harness.proofs.receipts import BuildReceipt, ProofReceipt
 from harness.refute.receipts import BoardNote, Conjecture, History, KernelCheck, Math, Ruling, Stored
 from ledger.packs import Shelf
-from ledger.receipts import BLOB_PREFIX, Entry
+from ledger.receipts import BLOB_PREFIX, Entry, Repair
 
 DESCRIBED_BYTES = 128 << 20
 """For the statements of all rulings together, since many small receipts can cite one large blob."""
@@ -38,7 +38,7 @@ def _recheck(name: str, *arguments: object) -> Callable[[], Any]:
 class Conjectures(Examiner):
     tables = {"conjectures": Conjecture, "rulings": Ruling, "kernel_checks": KernelCheck, "board_notes": BoardNote}
     recorded_claims = ("SELECT receipt, 'ruling', formal, 'The formal claim is ' || verdict FROM rulings",)
-    also_reads = (BuildReceipt, ProofReceipt)
+    also_reads = (BuildReceipt, ProofReceipt, Repair)
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)
@@ -54,6 +54,8 @@ class Conjectures(Examiner):
             self._spec |= {receipt.path: Stored(receipt.source, shelf)} if receipt.role != "submission" else {}
         elif isinstance(receipt, ProofReceipt):
             self._theorems[entry.id], self._spec = (entry, self._spec), {}
+        elif isinstance(receipt, Repair):  # Builds that a crash cut off are no part of the next proof.
+            self._spec = {}
         elif fault := self._history.objection(receipt):
             self._claims.append(_rejected(entry, Math.BOARD, fault))
         else:

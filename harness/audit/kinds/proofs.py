@@ -131,8 +131,7 @@ def _claim(
         cost=len(builds) * _MICROSECONDS_A_MODULE,
         names=(proof.theorem, entry.id),
         trusts=("Lean's kernel", f"that the spec's {meaning} is the one intended"),
-        details={name: getattr(proof, name) for name in ("code", "axioms", "toolchain", "limits")}
-        | {"builds": len(builds)},
+        details={name: getattr(proof, name) for name in ("code", "axioms", "toolchain", "limits")},
     )
 
 
