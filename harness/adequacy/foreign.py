@@ -5,7 +5,6 @@ import functools
 import importlib.util
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ import msgspec
 
 from harness import sandbox
 from harness.adequacy.world import Answer, Board, Choice, Fault, State, Turn
+from harness.interpreter import ENVIRONMENT, PYTHON, libraries
 from ledger.errors import CannotCheck
 
 T = TypeVar("T")
@@ -24,7 +24,6 @@ REPLY_SECONDS = 60.0
 _SECONDS_A_SIMULATION = 0.1
 _VISIBLE = [Path(__file__).resolve().with_name(f"{name}.py") for name in ("words", "search", "world", "guest")]
 _BOOT = "import sys; sys.path += sys.argv[1:]; from harness.adequacy.guest import main; main()"
-_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", "OPENBLAS_NUM_THREADS": "1", "LC_ALL": "C.UTF-8"}
 
 
 class _Reply(msgspec.Struct, Generic[T]):
@@ -38,16 +37,14 @@ class _Died(Fault):
 
 @functools.cache
 def _command() -> list[str]:
-    python, prefix = Path(getattr(sys, "_base_executable", sys.executable)).resolve(), Path(sys.base_prefix)
-    libraries = [base / name for base in dict.fromkeys((prefix, prefix.resolve())) for name in ("lib", "lib64")]
     spec = importlib.util.find_spec("numpy")
     assert spec
     packages = Path(str(spec.origin)).parents[1]
-    visible = [python, *libraries, packages / "numpy", packages / "numpy.libs", *_VISIBLE]
-    command: list[str | Path] = [python, "-S", "-P", "-c", _BOOT, _VISIBLE[0].parents[2], packages]
+    visible = [PYTHON, *libraries(), packages / "numpy", packages / "numpy.libs", *_VISIBLE]
+    command: list[str | Path] = [PYTHON, "-S", "-P", "-c", _BOOT, _VISIBLE[0].parents[2], packages]
     # An install outside a virtual environment lies within the libraries, and has the games' rules.
     hidden = list(dict.fromkeys((packages, _VISIBLE[0].parents[1])))
-    return sandbox.require().wrap(command, sandbox.Policy(visible, environment=_ENVIRONMENT, hide=hidden))
+    return sandbox.require().wrap(command, sandbox.Policy(visible, environment=ENVIRONMENT, hide=hidden))
 
 
 class ForeignWorld:

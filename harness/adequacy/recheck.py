@@ -90,8 +90,6 @@ def check_plan(exhibit: Exhibit) -> str:
 
 def _stated(source: bytes) -> dict[str, object]:
     """Only what the file says, since a later release may have other defaults."""
-    if len(source) > MAX_FILE_BYTES:
-        raise BadInput(f"It is larger than {MAX_FILE_BYTES} bytes.")
     file, keys = parse_file(source, "It")
     values = msgspec.structs.asdict(file)
     values |= {key: share(key, values[key]) for key in ("margin", "confidence")}

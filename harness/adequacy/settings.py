@@ -15,7 +15,7 @@ from harness.adequacy.jobs import Code
 from harness.adequacy.receipts import MAX_ARENA_GAMES, Arms, Samples, Seeds, Simulations, Size, Terms
 from harness.adequacy.schedule import check_terms
 from harness.runs.receipts import Name
-from harness.runs.terms import MAX_FILE_BYTES, convert, parse_table
+from harness.runs.terms import MAX_FILE_BYTES, convert, parse_table, parse_terms
 from harness.text import decode, read_limited
 from ledger.errors import BadInput
 from ledger.receipts import Count
@@ -84,11 +84,7 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
 
 def parse_file(source: bytes, name: object) -> tuple[RegistrationFile, set[str]]:
     """Return it with the keys that it states."""
-    table = parse_table(source, name)
-    try:
-        return convert(table, RegistrationFile), set(table)
-    except BadInput as error:
-        raise BadInput(f"{name}: {error}") from error
+    return parse_terms(source, name, RegistrationFile), set(parse_table(source, name))
 
 
 def is_file(typed: str) -> bool:

@@ -1,14 +1,17 @@
 """Downloads the public games from the ARC service, and keeps only those that match the catalogue."""
 
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from harness.games.catalogue import catalogue
 from harness.games.identity import MAX_SOURCE_BYTES, Identity, short_id
 from harness.games.library import Library
+from harness.llm.upstream import is_loopback
 from harness.progress import Progress, silent
 from harness.text import suggestion
 from ledger import http
@@ -26,6 +29,14 @@ class Fetched:
     mismatched: list[str] = field(default_factory=list)
     """The service sent a source with another hash than the catalogue's. It was not saved."""
     unavailable: list[str] = field(default_factory=list)
+
+
+def service_url() -> str:
+    url = (os.environ.get("ARC_BASE_URL", "").strip() or SERVICE).rstrip("/")
+    is_loopback(url, "ARC_BASE_URL")  # It refuses what is no URL.
+    if urlsplit(url).password is not None:  # The address goes into receipts and messages.
+        raise BadInput("ARC_BASE_URL may hold no password. The service's key belongs in ARC_API_KEY.")
+    return url
 
 
 def public_games(names: Sequence[str]) -> list[Identity]:

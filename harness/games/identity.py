@@ -19,6 +19,11 @@ def short_id(game_id: str) -> str:
     return game_id.partition("-")[0]
 
 
+def means(typed: str, game_id: str) -> bool:
+    """A game goes by its full or its short id, in any letter case."""
+    return typed.lower() in (game_id.lower(), short_id(game_id).lower())
+
+
 class Identity(Struct, frozen=True, forbid_unknown_fields=True):
     id: GameId
     class_name: ClassName

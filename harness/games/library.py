@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from harness.games.catalogue import catalogue
-from harness.games.identity import MAX_SOURCE_BYTES, Baselines, ClassName, Game, GameId, Identity, short_id
+from harness.games.identity import MAX_SOURCE_BYTES, Baselines, ClassName, Game, GameId, Identity, means, short_id
 from harness.games.sealed import SEALED_ID, Recipe, Seal, read_recipe, rebuild
 from harness.text import decode, read_limited, suggestion
 from ledger.errors import BadInput, Refused
@@ -65,8 +65,7 @@ class Library:
         return found
 
     def copies_of(self, name: str) -> list[Copy]:
-        """By full or short id, in any letter case."""
-        return [c for c in self.copies if name.lower() in (full := c.metadata.game_id.lower(), short_id(full))]
+        return [copy for copy in self.copies if means(name, copy.metadata.game_id)]
 
     @functools.cached_property
     def seals(self) -> dict[str, tuple[Seal, Recipe]]:
@@ -93,7 +92,7 @@ class Library:
         if sealed := self.sealed(name):
             return sealed
         if official := catalogue().named(name):
-            if name.lower() not in (official.id, short_id(official.id)):
+            if not means(name, official.id):
                 raise BadInput(f"The name {short_id(official.id)} is reserved for {official.id}; {name} is not that.")
             return self.exactly(official)
         games = {game.identity: game for game in map(Copy.load, self.copies_of(name))}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
+from typing import Generic, TypeVar
 
 from msgspec import Struct
 
@@ -10,6 +11,8 @@ from harness.games.moves import RESET, Move
 from harness.games.verdict import Effect, State
 
 LEVEL_CAP = 115
+
+Score = TypeVar("Score", str, float)
 
 
 def play_score(level_actions: Sequence[int], baselines: Sequence[int]) -> Fraction:
@@ -30,12 +33,16 @@ def fraction_text(number: Fraction) -> str:
     return f"{Decimal(number.numerator)}/{Decimal(number.denominator)}"
 
 
+def fraction_of(text: str) -> Fraction:
+    return Fraction(*(int(Decimal(part)) for part in text.split("/")))
+
+
 def fraction_value(text: str) -> float:
     numerator, denominator = map(Decimal, text.split("/"))
     return float(Context(prec=40).divide(numerator, denominator))
 
 
-class GameResult(Struct, frozen=True):
+class Figures(Struct, Generic[Score], frozen=True):
     game: str
     plays: int
     levels_completed: int
@@ -47,9 +54,13 @@ class GameResult(Struct, frozen=True):
     faults: int
     """Those last ones alone."""
     won: bool
-    score: str
+    score: Score
     level_actions: tuple[int, ...]
     """Of the best play."""
+
+
+class GameResult(Figures[str], frozen=True):
+    """With the exact score, as it is recorded."""
 
 
 class Tally:

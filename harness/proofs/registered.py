@@ -15,7 +15,7 @@ from harness.proofs.receipts import Proof, StatementReceipt
 from harness.proofs.sources import Sources
 from harness.runs.receipts import Name, salted, unsalted
 from harness.runs.register import anchor_if_possible, refuse_secrets
-from harness.runs.terms import MAX_FILE_BYTES, convert, parse_table
+from harness.runs.terms import MAX_FILE_BYTES, parse_terms
 from harness.runs.workspace import Workspace
 from harness.text import read_limited, suggestion
 from ledger.anchors.outposts import anchor
@@ -65,16 +65,8 @@ class Attempt:
         return f"{self.name}: {self.outcome} (receipt {self.proof.receipt}). {self.proof.reason.splitlines()[0]}"
 
 
-def parse_terms(source: bytes, name: object) -> Terms:
-    table = parse_table(source, name)
-    try:
-        return convert(table, Terms)
-    except BadInput as error:
-        raise BadInput(f"{name}: {error}") from error
-
-
 def register(workspace: Workspace, file: Path) -> StatementRegistered:
-    terms = parse_terms(source := read_limited(file, MAX_FILE_BYTES), file)
+    terms = parse_terms(source := read_limited(file, MAX_FILE_BYTES), file, Terms, lambda terms: terms.stated)
     spec = sources.read([file.parent / path for path in terms.spec], _root(terms, file.parent))
     refuse_secrets({str(file): source, **spec})
     judge(Submission(spec, terms.stated, spec, terms.theorem))  # A faulty spec raises, before its name is used up.
@@ -115,7 +107,7 @@ def run(workspace: Workspace, name: str, progress: Progress = silent) -> Attempt
     """Submit the files that the registration names, as they are now."""
     with workspace.reader() as log:
         entry = _named(log, name)
-        terms = parse_terms(unsalted(log.blob(entry.position, entry.receipt.source)), name)
+        terms = parse_terms(unsalted(log.blob(entry.position, entry.receipt.source)), name, Terms)
     if not terms.submission or not (folder := workspace.repository(entry.id)):
         raise BadInput(f"Name the files of the proof: proofbook proof FILE... --registration {terms.name}")
     files = sources.read([folder / path for path in terms.submission], _root(terms, folder))
@@ -129,7 +121,7 @@ def spec_of(receipt: StatementReceipt, shelf: Shelf) -> Sources:
 
 def recheck(receipt: StatementReceipt, shelf: Shelf) -> str:
     try:
-        terms = parse_terms(unsalted(shelf.read(receipt.source)), "Its file")
+        terms = parse_terms(unsalted(shelf.read(receipt.source)), "Its file", Terms)
         stated = terms.name, terms.stated, terms.theorem
     except BadInput as error:
         Proof.REGISTRATION.fail(str(error))

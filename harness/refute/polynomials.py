@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from harness.expr.spelling import number_text
-from harness.expr.tree import Apply, Node
+from harness.expr.tree import LOOPS, Apply, Node
 from harness.refute.goals import MIRRORED, Domain, constant, total
 
 MAX_PRODUCTS, MAX_DEGREE = 20_000, 200
@@ -96,7 +96,7 @@ def normal_form(node: Node, domain: Domain) -> str:
         operands = _flattened(node, name)
     if name in (">", ">="):
         name, operands = MIRRORED[name], operands[::-1]
-    if name in ("sum", "prod", "all", "any"):
+    if name in LOOPS:
         return repr(node)
     texts = [normal_form(operand, domain) for operand in operands]
     # The order of `and` and `or` decides where they are undefined.

@@ -9,12 +9,12 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from harness.expr import tree
+from harness.games.scoring import fraction_of
 from harness.llm.receipts import NANOUSD, dollars
 from harness.runs.outcome import decide, parse_condition
 from harness.runs.receipts import End, Name
 from harness.runs.registry import Registered
-from harness.runs.terms import MAX_FILE_BYTES, convert, nanousd, parse_table
-from ledger.errors import BadInput
+from harness.runs.terms import nanousd, parse_terms
 
 VARIABLES = ("runs", "hits", "falsified", "levels_completed", "actions", "games_won", "score", "usd")
 
@@ -44,15 +44,7 @@ class CampaignTerms(Struct, frozen=True, kw_only=True):
 
 
 def parse_campaign(source: bytes, name: object) -> CampaignTerms:
-    if len(source) > MAX_FILE_BYTES:
-        raise BadInput(f"{name} is larger than {MAX_FILE_BYTES} bytes.")
-    table = parse_table(source, name)
-    try:
-        terms = convert(table, CampaignTerms)
-        _ = terms.cap_nanousd, terms.conditions
-    except BadInput as error:
-        raise BadInput(f"{name}: {error}") from error
-    return terms
+    return parse_terms(source, name, CampaignTerms, lambda terms: (terms.cap_nanousd, terms.conditions))
 
 
 @dataclass(frozen=True)
@@ -81,7 +73,7 @@ def sum_up(terms: CampaignTerms, members: Sequence[Registered], spent: int) -> C
     runs = sum(member.receipt.runs for member in members)
     counts = {name: sum(getattr(end, name) for end in ends) for name in ("levels_completed", "actions", "games_won")}
     counts |= {"hits": sum(e.outcome == "hit" for e in ends), "falsified": sum(e.outcome == "falsified" for e in ends)}
-    score = sum((Fraction(*(int(Decimal(part)) for part in end.score.split("/"))) for end in ends), Fraction(0)) / runs
+    score = sum((fraction_of(end.score) for end in ends), Fraction(0)) / runs
     values = {name: Fraction(count) for name, count in counts.items()}
     values |= {"runs": Fraction(runs), "score": score, "usd": Fraction(spent, NANOUSD)}
     return CampaignView(

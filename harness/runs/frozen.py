@@ -8,14 +8,14 @@ from pathlib import Path
 
 import msgspec
 
-from harness.games.identity import Identity, short_id
+from harness.games.identity import Identity, means
 from harness.llm.prices import Prices
 from harness.runs.agent import Agent, Layout, Materials
 from harness.runs.checks import Rule
 from harness.runs.history import by_prefix
 from harness.runs.manifest import Manifest
 from harness.runs.receipts import Lane, Registration, unsalted
-from harness.runs.terms import MAX_FILE_BYTES, Budget, Plan, parse_plan
+from harness.runs.terms import Budget, Plan, parse_plan
 from harness.runs.workspace import Workspace
 from ledger.errors import BadInput, Refused
 from ledger.packs import Shelf
@@ -109,8 +109,6 @@ def thaw(receipt: Registration, games: Sequence[Identity], shelf: Shelf, agents:
 
 def _check_terms(receipt: Registration, source: bytes, path: str, agents: Mapping[str, type[Agent]]) -> Plan:
     try:
-        if len(source) > MAX_FILE_BYTES:
-            raise BadInput(f"{path} is larger than {MAX_FILE_BYTES} bytes.")
         plan = parse_plan(source, path, agents, (receipt.name, receipt.games))
     except BadInput as error:
         Rule.TERMS.fail(f"Its file is no valid registration. {error}")
@@ -120,15 +118,11 @@ def _check_terms(receipt: Registration, source: bytes, path: str, agents: Mappin
         if getattr(receipt, name) != value:
             Rule.TERMS.fail(f"The receipt has {name} = {getattr(receipt, name)!r}; {path} has {value!r}.")
     typed, prefix = plan.terms.games, start_prefix(plan)
-    if not plan.rehearsal and (len(typed) != len(receipt.games) or not all(map(_means, typed, receipt.games))):
+    if not plan.rehearsal and (len(typed) != len(receipt.games) or not all(map(means, typed, receipt.games))):
         Rule.TERMS.fail(f"The receipt has the games {list(receipt.games)}; {path} has {list(typed)}.")
     if receipt.start != (prefix if prefix is None else by_prefix(prefix, [receipt.start or ""]) or ""):
         Rule.TERMS.fail(f"The receipt starts from {receipt.start or 'fresh'}; {path} from {plan.terms.start}.")
     return plan
-
-
-def _means(typed: str, game_id: str) -> bool:
-    return typed.lower() in (game_id.lower(), short_id(game_id).lower())
 
 
 def _check_artifacts(receipt: Registration, plan: Plan, manifest: Manifest) -> None:

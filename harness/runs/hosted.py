@@ -10,12 +10,12 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import Annotated, Any, TypeVar
-from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, Struct
 
-from harness.games.identity import Baselines, Game, GameId, Identity, short_id
+from harness.games.fetch import service_url
+from harness.games.identity import Baselines, Game, GameId, Identity, means
 from harness.games.moves import RESET, Move, move_parts
 from harness.games.verdict import Effect, Levels, Mode, Reply, State, Step, View, classify, view_of
 from harness.llm.secrecy import Redactor, salted
@@ -26,7 +26,6 @@ from ledger.errors import BadInput, CannotCheck, Refused
 
 T = TypeVar("T")
 
-DEFAULT_URL = "https://three.arcprize.org"
 _NO_SOURCE = sha256(b"").hexdigest()
 _TRIES, _WAITS, _MAX_WAIT_SECONDS = 3, 12, 60
 _SECONDS_A_REQUEST = 0.105
@@ -81,7 +80,7 @@ def sourceless_games(names: Sequence[str]) -> dict[str, Game]:
         listed = service.games()
     found = {}
     for name in names:
-        if len(kin := [g for g in listed if name.lower() in (g.game_id.lower(), short_id(g.game_id).lower())]) != 1:
+        if len(kin := [g for g in listed if means(name, g.game_id)]) != 1:
             offered = [game.game_id for game in listed]
             raise BadInput(f"{service.url} has no one game {name!r}. {suggestion(name, offered)}")
         found[name] = Game(Identity(kin[0].game_id, "Hosted", _NO_SOURCE, kin[0].baseline_actions or ()), b"")
@@ -101,13 +100,11 @@ class Service:
     def __init__(self, mode: Mode) -> None:
         import httpx
 
-        self.url = (os.environ.get("ARC_BASE_URL", "").strip() or DEFAULT_URL).rstrip("/")
+        self.url = service_url()
         if not (key := os.environ.get("ARC_API_KEY", "").strip()) or not (key.isascii() and key.isprintable()):
             raise CannotCheck(f"There is no key for {self.url}. Set ARC_API_KEY.")
         # The client keeps the cookies that tie a card to one of the service's machines.
         trusting = not is_loopback(self.url, "ARC_BASE_URL")
-        if urlsplit(self.url).password is not None:  # The address goes into receipts and messages.
-            raise BadInput("ARC_BASE_URL may hold no password. The service's key belongs in ARC_API_KEY.")
         self._client = httpx.Client(headers={"X-API-Key": key}, timeout=60, trust_env=trusting)
         self.mode, self._redact = mode, Redactor()
         self._gap, self._sent = _SECONDS_A_REQUEST * trusting, 0.0

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any, Literal, TypeVar
@@ -110,10 +110,22 @@ class Plan:
 
 
 def parse_table(source: bytes, name: object) -> dict[str, Any]:
+    if len(source) > MAX_FILE_BYTES:
+        raise BadInput(f"{name} is larger than {MAX_FILE_BYTES} bytes.")
     try:
         return tomllib.loads(decode(source, name), parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise BadInput(f"{name} is not valid TOML: {error}.") from error
+
+
+def parse_terms(source: bytes, name: object, kind: type[S], check: Callable[[S], object] = lambda _: None) -> S:
+    """A registration of another kind than `play`. What `check` refuses is reported with the file's name too."""
+    table = parse_table(source, name)
+    try:
+        check(terms := convert(table, kind))
+    except BadInput as error:
+        raise BadInput(f"{name}: {error}") from error
+    return terms
 
 
 def parse_plan(

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from harness.games.banks import route_of
-from harness.games.scoring import GameResult, fraction_value
+from harness.games.scoring import Figures, GameResult, fraction_value
 from harness.llm.meter import Ledgered
 from harness.runs.campaigns import parse_campaign, sum_up
 from harness.runs.history import History, by_prefix
@@ -20,19 +20,7 @@ from harness.text import suggestion
 from ledger.errors import BadInput, CannotCheck
 from ledger.receipts import BLOB_PREFIX
 
-
-@dataclass(frozen=True)
-class GameView:
-    game: str
-    plays: int
-    levels_completed: int
-    actions: int
-    resets: int
-    uncounted: int
-    faults: int
-    won: bool
-    score: float
-    level_actions: tuple[int, ...]
+GameView = Figures[float]
 
 
 @dataclass(frozen=True)
@@ -134,7 +122,7 @@ def _caveats(run: Run, faults: int) -> tuple[str, ...]:
 def _game_view(result: GameResult) -> GameView:
     fields = msgspec.structs.asdict(result)
     fields["score"] = fraction_value(result.score)
-    return GameView(**fields)
+    return Figures(**fields)
 
 
 def view_runs(history: History, runs: Sequence[Run], is_running: Callable[[str], bool]) -> list[RunView]:

@@ -7,13 +7,12 @@ import posixpath
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import harness
-from harness import sandbox, toolchain
+from harness import interpreter, sandbox, toolchain
 from harness.data import data_folder
 from harness.games.catalogue import catalogue
 from harness.games.library import BUNDLED
@@ -124,8 +123,7 @@ def clear_copies(chosen: Mapping[str, str], layout: Layout, folder: Path) -> Non
 def policy(
     visible: Sequence[Path], folder: Path | None, root: Path, workspace: Workspace, *, network: bool
 ) -> sandbox.Policy:
-    own_python = [Path(getattr(sys, "_base_executable", sys.executable)).resolve()]
-    own_python += [base / "lib" for base in (Path(sys.base_prefix), Path(sys.base_prefix).resolve())]
+    own_python = [interpreter.PYTHON, *interpreter.libraries()]
     private = _private(workspace)
     for path in visible:
         if Path.home().resolve().is_relative_to(path.resolve()) or any(map(path.resolve().is_relative_to, private)):

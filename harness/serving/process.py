@@ -6,11 +6,11 @@ import os
 import select
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from harness.interpreter import PYTHON
 from harness.llm.secrecy import Redactor, salted
 from harness.runs.receipts import Output
 from ledger.errors import CannotCheck
@@ -20,8 +20,7 @@ _CHUNK_BYTES, _CHUNK_SECONDS, _START_SECONDS = 1 << 20, 2, 120
 
 
 def supervisor_command() -> list[str]:
-    python = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
-    return [str(python), "-I", "-S", "-c", Path(__file__).with_name("supervisor.py").read_text(encoding="utf-8")]
+    return [str(PYTHON), "-I", "-S", "-c", Path(__file__).with_name("supervisor.py").read_text(encoding="utf-8")]
 
 
 class Printed:

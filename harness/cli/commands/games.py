@@ -20,10 +20,9 @@ def fetch(names: tuple[str, ...], games: Path, ledger: Path) -> Output:
 
     Example: proofbook games fetch ls20 ft09
     """
-    from harness.games.fetch import SERVICE, fetch, public_games
+    from harness.games.fetch import fetch, public_games, service_url
 
-    key, service = os.environ.get("ARC_API_KEY", ""), os.environ.get("ARC_BASE_URL") or SERVICE
-    made = fetch(games, key, public_games(names), service, progress)
+    made = fetch(games, os.environ.get("ARC_API_KEY", ""), public_games(names), service_url(), progress)
     lines = [f"Downloaded {len(made.downloaded)} into {games}; {len(made.present)} were there already."]
     lines += [f"Refused {name}: its source does not have the catalogue's hash." for name in made.mismatched]
     lines += [f"The service does not offer {name}." for name in made.unavailable]

@@ -7,7 +7,6 @@ import importlib.util
 import os
 import socket
 import subprocess
-import sys
 import threading
 import time
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ import msgspec
 
 import harness
 import ledger
-from harness import sandbox, toolchain
+from harness import interpreter, sandbox, toolchain
 from harness.games.host.wire import LENGTHS, frame
 from harness.games.identity import Game
 from ledger.errors import CannotCheck
@@ -28,7 +27,6 @@ T = TypeVar("T")
 MAX_MESSAGE_BYTES = 64 << 20
 _START_SECONDS = 120
 _PACKAGES = [Path(package.__path__[0]).resolve() for package in (harness, ledger)]
-_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", "OPENBLAS_NUM_THREADS": "1", "LC_ALL": "C.UTF-8"}
 
 # Our two packages are loaded by path: what lies beside them may be built for another Python, or be private.
 _BOOT = """
@@ -115,7 +113,7 @@ class Host:
     def __init__(self, *, foreign: bool) -> None:
         jail = sandbox.require() if foreign else sandbox.find()
         python, libraries, packages = engine_python()
-        environment = _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, packages))}
+        environment = interpreter.ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, packages))}
         command = [str(python), "-S", "-P", "-c", _BOOT, *map(str, _PACKAGES)]
         if jail:
             visible = [python, *libraries, *packages, *_PACKAGES]
@@ -194,10 +192,7 @@ def engine_python() -> tuple[Path, list[Path], list[Path]]:
     """A Python that has arcengine, the folders of its standard library, and those of its packages."""
     specs = [importlib.util.find_spec(name) for name in ("arcengine", "numpy", "pydantic")]
     if origins := [Path(spec.origin) for spec in specs if spec and spec.origin and specs[0]]:
-        python, prefix = Path(getattr(sys, "_base_executable", sys.executable)), Path(sys.base_prefix)
-        packages = list(dict.fromkeys(origin.parents[1] for origin in origins))
-    else:
-        prefix = toolchain.ensure(toolchain.ENGINE)
-        python, packages = prefix / "bin" / "python", [prefix / "lib" / "python3.12" / "site-packages"]
-    libraries = [base / name for base in dict.fromkeys((prefix, prefix.resolve())) for name in ("lib", "lib64")]
-    return python.resolve(), libraries, packages
+        return interpreter.PYTHON, interpreter.libraries(), list(dict.fromkeys(origin.parents[1] for origin in origins))
+    prefix = toolchain.ensure(toolchain.ENGINE)
+    packages = prefix / "lib" / "python3.12" / "site-packages"
+    return (prefix / "bin" / "python").resolve(), interpreter.libraries(prefix), [packages]
