@@ -1,30 +1,34 @@
 """The engine's side of a transfer: a sealed level's graph, and its frames as a tape. No model has a say in it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
 from harness.games.identity import Game
 from harness.games.moves import RESET, Move
 from harness.games.player import Player
-from harness.proofs import certificate
-from harness.proofs.checker import Answer
-from harness.proofs.graph import UNREACHED, WIN, reach
+from harness.proofs.graph import UNKNOWN, UNREACHED, WIN, reach
 from harness.proofs.sealed import claim_of
-from harness.proofs.table import is_table_of, tabulate
 from harness.search import terms
+from harness.search.explore import Effort, explore
 from harness.search.frames import Unfolded, unfold
 from harness.search.graph import price_table
-from harness.search.sealed import Sealed
+from harness.search.reach import reach_within
+from harness.search.sealed import Sealed, Table
+from harness.search.workers import Doubted, Problem
 from harness.worldmodels.tape import BEGUN, Tape
 from ledger.errors import BadInput
 
 MOST_FRAMED_STATES = 5000
 """A larger graph is compared with the model by its prices and its shape, with frames only where they differ."""
-SKIPPED = -9
+MOST_UNCAPPED_STATES = 5000
+"""A larger level is compared with the model only up to its least winning cap."""
+_NO_CAP = 1 << 20
 
 Numbers = NDArray[np.int64]
 
@@ -52,6 +56,15 @@ class Framed(NamedTuple):
     transitions: range
 
 
+class Uncapped(NamedTuple):
+    """All of a level, whatever the cap. Its states have numbers of their own."""
+
+    table: Table
+    least: list[int]
+    openings: list[int]
+    """The state of each of the arena's."""
+
+
 class Arena:
     def __init__(self, sealed: Sealed, base: Game, *, as_played: bool = False) -> None:
         """`as_played` is for a model of the sealed game itself, to which it is level 1 of a new play."""
@@ -62,6 +75,8 @@ class Arena:
         self.sealed, self.base, self.tape = sealed, base, Tape()
         self.graph, self.seal = claim_of(sealed)
         self.cap, self.bound = sealed.answer.cleared, sealed.min_cap
+        self.spare = int(sealed.answer.costs != "counter")
+        """A limit on actions ends the game with the last that it allows, so a play that goes on needs one more."""
         setting = sealed.recipe.setting
         self.level, self._entered = 1 if as_played else setting.level, -1
         if setting.route and not as_played:
@@ -69,16 +84,20 @@ class Arena:
                 self._entered = self.tape.play(
                     self.tape.begin(1, player.view.grid), player.play(setting.route, "practice")
                 )
-        self._kernel: dict[bytes, Answer] = {}
+
+    def prepared(self) -> "Arena":
+        """With all that needs the engine worked out, so that its copies share that."""
+        _ = self.openings, self.win, self.framed, self.uncapped
+        return self
 
     def _begin(self, frame: bytes) -> int:
         if self._entered < 0:
             return self.tape.begin(self.level, frame)
         return self.tape.add(self._entered, "", BEGUN, self.level, frame)
 
-    def play(self, route: Sequence[Move]) -> int:
-        """Play from the start at the least winning cap, and give the tape's last node."""
-        with Player(self.sealed.game(self.base, self.bound)) as player:
+    def play(self, route: Sequence[Move], cap: int | None = None) -> int:
+        """Play from the start, by default at the least winning cap, and give the tape's last node."""
+        with Player(self.sealed.game(self.base, cap or self.bound)) as player:
             return self.tape.play(self._begin(player.view.grid), player.play(route, "competition"), self.level)
 
     def positions(self, cap: int | None) -> Iterator[Position]:
@@ -144,6 +163,29 @@ class Arena:
         return Framed(found, nodes, edges, range(nodes[0] + 1, len(tape.nodes)))
 
     @cached_property
+    def uncapped(self) -> Uncapped | None:
+        """None if the sealed graph is all that there is, or the level is too large."""
+        answer, most = self.sealed.answer, MOST_UNCAPPED_STATES
+        if self.bound is None or self.sealed.offsets[1] > most:
+            return None
+        part = answer.parts[0]
+        problem = Problem(self.base, part.setting, answer.action_set, answer.costs, True, answer.counter, part.method)
+        try:
+            found = explore(problem, Effort(most, most // 10, workers=1), past_wins=True)
+        except Doubted:
+            return None
+        if not found.closed or found.faults:
+            return None
+
+        def played(route: Sequence[Move]) -> Sealed:
+            return replace(self.sealed, graphs=[found.graph], answer=structs.replace(answer, route=tuple(route)))
+
+        table = played(()).table()
+        trails = [list(played(self.tape.route(node)).steps(table.classes)) for _, _, node in self.openings]
+        openings = [trail[-1][2] if trail else 0 for trail in trails]
+        return Uncapped(table, reach_within(found.graph, _NO_CAP).least.tolist(), openings)
+
+    @cached_property
     def least(self) -> Numbers:
         """The least counter of each state within the sealed cap."""
         return reach(self.graph, self.cap).least
@@ -156,13 +198,14 @@ class Arena:
     def taken(self) -> tuple[Numbers, Numbers, Numbers]:
         """At the least winning cap: each state's least counter, and each edge's target and counter after it."""
         least, successors = reach(self.graph, self.bound).least, self.graph.successors
-        check, change, floor = self._prices
+        check, change, floor = self.prices
         allowed = (least < UNREACHED) & (successors >= WIN) & (self.bound is None or least + check <= self.bound)
         paid = np.maximum(least + change, floor) * (self.bound is not None)
-        return np.where(least < UNREACHED, least, 0), np.where(allowed, successors, SKIPPED), paid * allowed
+        return np.where(least < UNREACHED, least, 0), np.where(allowed, successors, UNKNOWN), paid * allowed
 
     @cached_property
-    def _prices(self) -> Any:
+    def prices(self) -> Any:
+        """The check, the change and the floor of each edge."""
         prices = price_table([(price.check, price.change, price.floor) for price in self.graph.prices])
         return prices.T[:, self.graph.labels]
 
@@ -172,7 +215,7 @@ class Arena:
         least, targets, paid = self.taken
         if self.bound is None:
             return np.zeros(targets.shape, bool)
-        (check, change, floor), never = self._prices, -UNREACHED // 4
+        (check, change, floor), never = self.prices, -UNREACHED // 4
         most = np.full(self.graph.states, never)  # The highest counter with which each state still wins.
         while True:
             ahead = np.where(targets >= 0, most[targets.clip(0)], np.where(targets == WIN, -never, never))
@@ -181,28 +224,18 @@ class Arena:
                 return np.asarray(paid <= ahead)
             most = found
 
+    @cached_property
+    def within(self) -> NDArray[np.bool_]:
+        """The edges that a play within the sealed cap can take, and each winning move from a state that it reaches."""
+        successors = self.graph.successors
+        allowed = self.cap is None or self.least + self.prices[0] <= self.cap
+        return np.asarray((self.least < UNREACHED) & (allowed | (successors == WIN)))
+
     def shortcuts(self, allowed: Numbers) -> NDArray[np.bool_]:
-        """The edges, from states within the cap, that cost less than a potential with these least counters needs."""
-        successors, (check, change, floor) = self.graph.successors, self._prices
+        """Those of them that cost less than a potential with these least counters needs."""
+        successors, (check, change, floor) = self.graph.successors, self.prices
         if self.cap is None:
             return np.zeros(successors.shape, bool)
         wins = (successors == WIN) & (allowed + check <= self.cap)
-        taken = (successors >= 0) & (self.least + check <= self.cap)
-        gains = taken & (np.maximum(allowed + change, floor) < allowed[successors.clip(0)])
-        return np.asarray((self.least < UNREACHED) & (wins | gains))
-
-    def kernel(self, allowed: Numbers) -> Answer:
-        """Have the kernel check that `counter >= allowed[state]`, within what the cap can reach, is an invariant of the
-        engine's table that excludes a win."""
-        reached = self.least < UNREACHED
-        values, lowest = np.maximum(allowed, self.least), int(self.least.min())
-        inside = reached & (values < lowest + (1 << 15))
-        count = int(values[inside].max(initial=lowest)) - lowest + 1
-        layers = np.where(inside, values - lowest, count).astype(np.uint16)
-        if (key := layers.tobytes()) not in self._kernel:
-            table = tabulate(self.graph, np.argsort(layers, kind="stable"))
-            if not is_table_of(table, self.graph):
-                raise RuntimeError("The table does not read back as the graph.")
-            firsts = (0, *np.cumsum(np.bincount(layers, minlength=count)[:count]).tolist())
-            self._kernel[key] = certificate.check(certificate.Certificate(table, self.seal, lowest, firsts))
-        return self._kernel[key]
+        gains = (successors >= 0) & (np.maximum(allowed + change, floor) < allowed[successors.clip(0)])
+        return np.asarray(self.within & (wins | gains))

@@ -60,20 +60,23 @@ class CheckResult:
     mismatches: list[Mismatch]
     """The first of each failing rule."""
     receipt: int
-
-    @property
-    def clean(self) -> bool:
-        return self.verdict != "rejected"
+    clean: bool
+    """It would open the action gate."""
 
     def __str__(self) -> str:
         width = max((len(rule.name) for rule in self.rules), default=0)
-        lines = [f"{'':{width}}    TRUE   FALSE      NA     ERR  on its own evidence"]
-        lines += [f"{r.name:{width}}{r.true:8}{r.false:8}{r.na:8}{r.err:8}  {r.own:.40}".rstrip() for r in self.rules]
+        lines = [f"{'':{width}}    TRUE   FALSE      NA     ERR  predicted  on its own evidence"]
+        lines += [
+            f"{r.name:{width}}{r.true:8}{r.false:8}{r.na:8}{r.err:8}{r.predicted:11}  {r.own:.40}".rstrip()
+            for r in self.rules
+        ]
         said = (
             f"{counted(self.transitions, 'distinct transition')} of {self.game}: {self.false} FALSE, {self.errors} ERR."
         )
         if self.verdict == "unchecked":
             said += " No rule is TRUE outside its own evidence, so nothing has been tested."
+        elif unpredicted := sum(rule.true - rule.predicted for rule in self.rules):
+            said += f" {unpredicted:,} of the TRUEs rest on no prediction, and are their checkers' own word."
         return "\n".join([*lines, *map(str, self.mismatches), said, f"Verdict: {self.verdict}"])
 
 
@@ -82,7 +85,7 @@ class Checker:
 
     def __init__(self, log: Ledger, game: str, sandbox: Sandboxed | None = None, fixed: Model | None = None) -> None:
         """`game` is a full id. A `fixed` model cannot be revised."""
-        self._log, self._corpus, self._read = log, Corpus(game), 0
+        self._log, self._corpus, self._read = log, Corpus.of(log, game), 0
         self._closing, self._lock = contextlib.ExitStack(), threading.RLock()
         self._sandbox = sandbox or self._closing.enter_context(Sandboxed())
         self._score: Score | None = None
@@ -122,14 +125,14 @@ class Checker:
             failing = [rule for rule, tally in enumerate(score.tallies) if tally.first_failure is not None]
             mismatches = [self._mismatch(score, rule) for rule in failing[:_MOST_MISMATCHES]]
             figures = receipt.transitions, receipt.false, receipt.errors, list(map(copy.copy, score.tallies))
-            return CheckResult(receipt.verdict, receipt.model, receipt.game, *figures, mismatches, position)
+            return CheckResult(
+                receipt.verdict, receipt.model, receipt.game, *figures, mismatches, position, receipt.opens_gate
+            )
 
     def _record(self, receipt: CheckReceipt) -> Entry[CheckReceipt]:
         """An agent that keeps knocking at a shut gate adds nothing to the log."""
         last = self._last
-        if not (
-            last and receipt.admits and receipt.verdict == "rejected" and structs.replace(last.receipt, t=0) == receipt
-        ):
+        if not (last and receipt.admits and not receipt.opens_gate and structs.replace(last.receipt, t=0) == receipt):
             last = self._last = self._log.append(receipt)
         return last
 
@@ -157,7 +160,7 @@ class Checker:
 
     def _mismatch(self, score: Score, rule: int) -> Mismatch:
         tape, receipt, info = self._corpus.tape, score.tallies[rule].first_failure or 0, score.running.rules[rule]
-        node = bisect_left(self._corpus.positions, receipt)
+        node = bisect_left(self._corpus.positions, receipt) + score.tallies[rule].failing_move
         parent, move, effect, _, _ = tape.nodes[node]
         difference = score.running.difference(tape, node, rule)
         return Mismatch(

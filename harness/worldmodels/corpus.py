@@ -1,26 +1,37 @@
-"""The transitions of one game in the ledger: those of every run, in the order of the log."""
+"""The transitions of one game in the ledger: those of every run and import, in the order of the log."""
 
+import re
 from collections.abc import Callable, Iterable
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
+import msgspec
+
+from harness.games.catalogue import catalogue
+from harness.games.identity import Game, GameReceipt
+from harness.games.moves import MOVE_PATTERN
+from harness.games.player import Player
 from harness.games.verdict import GRID_BYTES
-from harness.runs.receipts import Action, Bank, Opening, Registration, Start
+from harness.recordings.model import Recording
+from harness.runs.receipts import Action, Bank, Import, Opening, Registration, Start
 from harness.worldmodels.tape import Tape, transition_id
 from ledger import packs
 from ledger.errors import CannotCheck
 from ledger.packs import Shelf
+from ledger.reader import Reader
 from ledger.receipts import BLOB_PREFIX, Entry, Receipt
 from ledger.tree import BLOCK
 
 __all__ = ["KINDS", "Corpus", "transition_id"]
 
-KINDS: tuple[type[Receipt], ...] = (Registration, Start, Opening, Action, Bank)
+KINDS: tuple[type[Receipt], ...] = (Registration, Start, Opening, Action, Bank, Import)
 
 
 class Corpus:
-    def __init__(self, game: str) -> None:
-        self.game, self.tape = game, Tape()
+    def __init__(self, game: str, source_at: Callable[[int], Game] | None = None) -> None:
+        """An import stores no frames, so it is played again on the game that `source_at` gives for its receipt.
+        Without that, the corpus has only the runs."""
+        self.game, self.tape, self._source_at = game, Tape(), source_at
         self.positions: list[int] = []
         """The receipt of each node."""
         self._origins: dict[str, str | None] = {}
@@ -30,13 +41,29 @@ class Corpus:
         self._frames: dict[str, bytes] = {}
         self._scanned = 0
 
+    @staticmethod
+    def of(log: Reader, game: str) -> "Corpus":
+        def source_at(position: int) -> Game:
+            named = [e for e in log.entries(GameReceipt) if e.position < position and e.receipt.game == game]
+            if not named:
+                raise CannotCheck(f"The log does not say which game {game} is. Audit the ledger.")
+            identity = named[-1].receipt.identity
+            source = log.blob(named[-1].position, BLOB_PREFIX + identity.sha256)
+            return Game(identity, source, foreign=identity not in catalogue())
+
+        return Corpus(game, source_at)
+
     def read(self, entries: Iterable[Entry[Any]], shelf_of: Callable[[int], Shelf]) -> None:
         """Take in further entries of `KINDS`."""
         for block, group in groupby(entries, lambda entry: entry.position // BLOCK):
             mine = [entry for entry in group if getattr(entry.receipt, "game", self.game) == self.game]
-            self._fetch(shelf_of(block * BLOCK), {e.receipt.frame for e in mine if hasattr(e.receipt, "frame")})
+            shelf = shelf_of(block * BLOCK)
+            self._fetch(shelf, {e.receipt.frame for e in mine if hasattr(e.receipt, "frame")})
             for entry in mine:
-                self._add(entry)
+                if not isinstance(entry.receipt, Import):
+                    self._add(entry)
+                elif self._source_at:
+                    self._replay(entry.receipt, shelf, self._source_at(entry.position))
                 self.positions += [entry.position] * (len(self.tape.nodes) - len(self.positions))
 
     def _add(self, entry: Entry[Any]) -> None:
@@ -55,6 +82,19 @@ class Corpus:
                 self._origins[receipt.run] = self._origins.get(receipt.registration)
             case Registration():
                 self._origins[entry.id] = receipt.start
+
+    def _replay(self, receipt: Import, shelf: Shelf, game: Game) -> None:
+        """As far as the recording agrees with the engine."""
+        try:
+            recording = msgspec.json.decode(shelf.read(receipt.recording), type=Recording)
+        except (ValueError, RecursionError) as error:
+            raise CannotCheck(f"{receipt.recording:.17} is not a recording. Audit the ledger.") from error
+        inferred = iter(shelf.read(receipt.inferred).decode(errors="replace").splitlines() if receipt.inferred else ())
+        rows = [row for row in recording.rows if receipt.diverges_at is None or row.at < receipt.diverges_at]
+        moves = list(takewhile(re.compile(MOVE_PATTERN).match, (row.move or next(inferred, "") for row in rows)))
+        with Player(game) as player:
+            opening = self.tape.begin(player.view.levels + 1, player.view.grid)
+            self.tape.play(opening, player.play(moves, receipt.mode))
 
     def _fetch(self, shelf: Shelf, names: set[str]) -> None:
         """Unpack each record once, from where the last call stopped: `Shelf.read` would do so for every frame."""

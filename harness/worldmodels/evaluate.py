@@ -1,18 +1,17 @@
 """`model test`: freeze a model, then measure it on what it has not seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
 from msgspec import Struct
 
-from harness.games.banks import RecordedMove
 from harness.games.identity import Game
 from harness.games.moves import Move
 from harness.games.player import Player
 from harness.games.recorded import record_games
 from harness.progress import Progress, silent
 from harness.runs.workspace import Workspace
-from harness.worldmodels import formal
+from harness.worldmodels import formal, reasoning
 from harness.worldmodels.corpus import KINDS, Corpus
 from harness.worldmodels.diagnostics import OPERATORS, corrupt
 from harness.worldmodels.folder import Model
@@ -100,8 +99,8 @@ def _plan(whole: Whole, tape: Tape, game: Game, level: int) -> Plan:
         start = tape.begin(level, player.view.grid)
         whole.running.show(tape)
         ((world, budget),) = whole.screens(tape, [start])
-        limits = (*(budget or (0, _NO_CAP)), _MOST_PLANNED)
-        route, ended = whole.running.ask("reasoning.plan", tuple[list[RecordedMove] | None, bool], world, *limits)
+        used, cap = budget or (0, _NO_CAP)
+        route, ended = reasoning.plan(whole, (world, used), cap, _MOST_PLANNED)
         nodes = tape.path(tape.play(start, player.play(route or [], "competition"), level))
         return Plan(level, route, ended, player.view.state == "WIN", _sample("", whole.running, tape, nodes).accepted)
 
@@ -114,10 +113,20 @@ def _cases(whole: Whole, tape: Tape, nodes: Sequence[int]) -> list[tuple[int, in
     )
 
 
-def _wins(whole: Whole, tape: Tape, recorded: Sequence[int]) -> list[Win]:
-    """One for each distinct winning move, from the last start of its level. Without `budget`, an action costs 1."""
+def _winning(tape: Tape, recorded: Sequence[int]) -> dict[int, int]:
+    """Distinct winning moves, and their levels. The first of each level is among them."""
+    levels = {
+        node: tape.nodes[tape.nodes[node].parent].level for node in recorded if tape.nodes[node].effect == "solved"
+    }
+    firsts = {level: node for node, level in reversed(levels.items())}
+    chosen = list(dict.fromkeys([*firsts.values(), *levels]))[: max(_MOST_WINS, len(firsts))]
+    return {node: levels[node] for node in sorted(chosen)}
+
+
+def _wins(whole: Whole, tape: Tape, winning: Iterable[int]) -> list[Win]:
+    """Each from the last start of its level. Without `budget`, an action costs 1."""
     wins = []
-    for last in [node for node in recorded if tape.nodes[node].effect == "solved"][:_MOST_WINS]:
+    for last in winning:
         nodes = [
             *list(takewhile(lambda node: tape.nodes[node].effect == "played", tape.path(last)[-2::-1]))[::-1],
             last,
@@ -166,10 +175,10 @@ def judge_model(
         nodes = fresh([(level, level_of(with_mechanic(game, old, new), level))], each)
         mechanics.append(_sample(f"mechanic {level}: {new}", running, tape, nodes))
     plans: list[Plan] = []
-    wins, cases, replayed, differs = [], [], None, None
+    winning, wins, cases, replayed, differs = _winning(corpus, recorded), [], [], None, None
     if not running.about.missing and (whole := Whole(running)):
         plans = [_plan(whole, tape, game, level) for level in levels]
-        wins = _wins(whole, corpus, recorded)
+        wins = _wins(whole, corpus, winning)
         if running.model.lean("Model"):
             progress("Lean", 0, None)
             pairs = [*_cases(whole, corpus, recorded), *_cases(whole, tape, found)]
@@ -177,6 +186,9 @@ def judge_model(
             differs = len(prover.differences(whole, cases)) if cases else None
             replayed = formal.replays(prover, whole, wins) if wins else None
     accepted = replayed.code == "ok" if replayed else None
+    planless = [plan for plan in plans if plan.route is None]
+    denied = [str(plan.level) for plan in planless if plan.searched_all and plan.level in winning.values()]
+    unwon = [str(plan.level) for plan in planless if plan.level not in winning.values()]
     findings = {
         "A rule fails on a true transition.": all(row.accepted == row.transitions for row in (unseen, *layouts)),
         "Random play found no unseen screen.": bool(unseen.transitions) or None,
@@ -185,6 +197,8 @@ def judge_model(
         "A plan made in the model fails in the engine.": all(
             p.wins and p.agreeing == len(p.route) for p in plans if p.route
         ),
+        f"The model has no win in a level that has been won: {', '.join(denied)}.": not denied,
+        f"No win is planned or recorded in these levels: {', '.join(unwon)}.": not unwon or None,
         "Lean and Python are not seen to be one model.": None if differs is None else not differs,
         "No recorded win has been replayed in Lean, or one fails there.": accepted,
     }
@@ -213,7 +227,7 @@ def evaluate(
         running = at.frozen(model)
         found = workspace.library().find(game or running.about.game)
         frozen = next(entry.position for entry in at.log.entries(ModelReceipt) if entry.receipt.model == model.id)
-        corpus = Corpus(found.identity.id)
+        corpus = Corpus.of(at.log, found.identity.id)
         corpus.read(takewhile(lambda entry: entry.position < frozen, at.log.entries(*KINDS)), at.log.shelf)
         report = judge_model(running, found, corpus.tape, moves, at.prover, progress)
         with at.log.locked():

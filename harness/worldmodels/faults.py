@@ -13,6 +13,7 @@ from harness.games.moves import Move
 from harness.progress import Progress, silent
 from harness.runs.workspace import Workspace
 from harness.search import terms
+from harness.worldmodels import reasoning
 from harness.worldmodels.arena import MOST_FRAMED_STATES, Framed
 from harness.worldmodels.folder import Model
 from harness.worldmodels.mutate import Subject
@@ -142,7 +143,7 @@ def judge_faults(
 ) -> FaultsReport:
     if not (framed := trial.arena.framed):
         raise BadInput(f"This needs a sealed level of at most {MOST_FRAMED_STATES:,} states. Use `model transfer`.")
-    rules = trial.depends_on if trial.proof else [rule.name for rule in trial.running.about.rules]
+    rules = trial.depends_on or [rule.name for rule in trial.running.about.rules]
     own = _Searches(trial, framed, rules, actions)
     control = {arm: own.times(arm) for arm in ARMS}
     injected: dict[str, dict[str, list[int | None]]] = {}
@@ -151,7 +152,7 @@ def judge_faults(
         if subject and len(injected) < errors and (edit := subject.operators.rule(chance)).what not in injected:
             with subject.trying(edit.of(subject.model)) as faulty:
                 if (
-                    solution := faulty.whole.solve(faulty.openings, 10 * MOST_FRAMED_STATES)
+                    solution := reasoning.solve(faulty.whole, faulty.openings, 10 * MOST_FRAMED_STATES)
                 ) and solution.bound != trial.solution.bound:
                     searches = _Searches(faulty, framed, rules, actions)
                     if any(searches.times("exhaustive")):  # No search uses RESET, so some openings are out of reach.

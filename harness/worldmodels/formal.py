@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -13,8 +13,11 @@ from harness.proofs.checker import Answer
 from harness.proofs.judge import Impossible, Judge, Named, Statement, Submission
 from harness.proofs.sources import Sources
 from harness.worldmodels.folder import Model
+from harness.worldmodels.kernel import Tabled
+from harness.worldmodels.kit import Price
+from harness.worldmodels.reasoning import Solution
 from harness.worldmodels.terms import Terms, Wires, listed
-from harness.worldmodels.whole import Opening, Solution, Whole
+from harness.worldmodels.whole import Opening, Whole
 from ledger.errors import BadInput, CannotCheck
 
 MOST_ROWS = 3000
@@ -79,17 +82,40 @@ class Prover:
         written = {world: wires(value) for world, value in values.items()}
         rows = [str(len(cases))]
         for (world, action), result in zip(cases, results, strict=True):
-            after = f"1 {written[result[0]]} {result[1]:d} {wires.price(result[2])}" if result else "0"
+            after = f"1 {written[result[0]]} {whole.won[result[0]]:d} {wires.price(result[1])}" if result else "0"
             rows.append(f"{written[world]} {action} {len(outcomes[world])} {after}")
-        shown = f'#eval IO.println s!"differ {{{_OURS}.disagreements Model.model cases}}"'
-        source = module("Model", [*wires.instances(), f'def cases := "{" ".join(rows)}"', shown])
-        passed, said = self._judge.output(spec_of(whole.model) | {"Compare.lean": source}, "Compare.lean")
+        found = self._run(whole.model, wires, "disagreements", " ".join(rows))
+        return [cases[number % len(cases)] for number in found]
+
+    def follows(self, whole: Whole, openings: Sequence[Opening], tabled: Tabled) -> bool:
+        """Whether Lean's `step` and `won`, run from the openings, make this table. No other world is sent."""
+        prices: dict[Price, int] = {}
+        for world in tabled.rows:
+            for outcome in filter(None, whole.table[world]):
+                prices.setdefault(outcome[1], len(prices))
+        numbers, wires = tabled.numbers, Wires()
+
+        def row(world: int) -> Iterator[int]:
+            yield numbers[world]
+            for each in whole.table[world]:
+                yield 1 + (2 * numbers[each[0]] + whole.won[each[0]]) * len(prices) + prices[each[1]] if each else 0
+
+        starts = whole.values([world for world, _ in openings]).values()
+        head = " ".join([str(len(starts)), *map(wires, starts), str(len(prices)), *map(wires.price, prices)])
+        rows = ";".join(" ".join(map(str, row(world))) for world in tabled.rows)
+        return not self._run(whole.model, wires, "departure", head, rows)
+
+    def _run(self, model: Model, wires: Wires, function: str, *texts: str) -> list[int]:
+        lines = [*wires.instances(), *(f'def text{number} := "{text}"' for number, text in enumerate(texts))]
+        call = f"{_OURS}.{function} Model.model {' '.join(f'text{number}' for number in range(len(texts)))}"
+        source = module("Model", [*lines, f'#eval IO.println s!"differ {{{call}}}"'])
+        passed, said = self._judge.output(spec_of(model) | {"Compare.lean": source}, "Compare.lean")
         if not passed or not (found := re.search(r"^differ \(some \[([\d, ]*)\]\)$", said, re.MULTILINE)):
             raise BadInput(
                 "Lean cannot run Model.model on the Python worlds. Each record needs a structure of its name in the "
                 f"namespace Model, with the same fields in the same order, and DecidableEq. Lean says: {said:.1000}"
             )
-        return [cases[int(number) % len(cases)] for number in re.findall(r"\d+", found[1])]
+        return list(map(int, re.findall(r"\d+", found[1])))
 
 
 def spec_of(model: Model) -> dict[str, bytes]:
@@ -123,7 +149,8 @@ def table_proof(
     whole: Whole, openings: Sequence[Opening], solution: Solution, name: str = "Level", model: str = "Model"
 ) -> list[str]:
     """The lines of a proof, called `proved`, from a table of every world within the cap."""
-    least = dict.fromkeys(world for world, _ in openings if world in dict(solution.least)) | dict(solution.least)
+    reached = dict(solution.least)
+    least = dict.fromkeys(world for world, _ in openings if world in reached) | reached
     numbers = {world: number for number, world in enumerate(least)}
     values, outcomes, term = whole.values(list(least)), whole.outcomes(list(least)), Terms("value", model)
     rows = [

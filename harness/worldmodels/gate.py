@@ -1,4 +1,4 @@
-"""The action gate of kind `model`: no action while a rule is FALSE or ERR on any transition of the game."""
+"""The action gate of kind `model`: no action while a rule is FALSE or ERR on any transition, or none applies."""
 
 import codecs
 import posixpath
@@ -53,7 +53,9 @@ def prepare(terms: Gate, materials: Materials) -> Callable[[Ledger, str], "Model
     with Sandboxed() as sandbox:
         for game in materials.layout.games if terms.model else ():
             fixed[game] = _registered_model(terms.model, materials.layout, game, materials.repository or Path())
-            sandbox.load(fixed[game]).close()
+            with sandbox.load(fixed[game]) as running:
+                if not running.rules:
+                    raise BadInput(f"gate.model: {fixed[game].name} has no rule, so the gate would never open.")
     return lambda log, run: ModelGate(log, run, fixed)
 
 
@@ -75,6 +77,8 @@ class ModelGate:
             result = self.checker(game).check(admits=self._run)
         except Refused as refusal:
             raise GateShut(f"The gate is shut. {refusal}") from refusal
+        if not result.clean and not result.mismatches:
+            raise GateShut("The gate is shut. Nothing has been checked: write a rule that applies to the moves so far.")
         if not result.clean:
             raise GateShut(
                 "\n".join(["The gate is shut. Revise or withdraw these rules:", *map(str, result.mismatches)])

@@ -16,10 +16,11 @@ class Price(NamedTuple):
     change: int
     floor: int | None = None
 
-    def pay(self, used: int, cap: float) -> int | None:
-        if self.check is not None and used + self.check > cap:
-            return None
+    def after(self, used: int) -> int:
         return used + self.change if self.floor is None else max(used + self.change, self.floor)
+
+    def pay(self, used: int, cap: float) -> int | None:
+        return None if self.check is not None and used + self.check > cap else self.after(used)
 
 
 FREE = Price(None, 0)
@@ -99,8 +100,9 @@ def rule(
 ) -> Callable[[Checker], Checker]:
     """Enter a checker in the concept book. It returns True, False, or None where it has nothing to say.
 
-    `predict(before, move)` gives the next world, some of its fields as a dict, or the next frame. `evidence` lists the
-    ids of the transitions that suggested the rule, which do not count towards its score.
+    `predict(before, move)` gives the next world, some of its fields as a dict, the next frame, or None. It and the
+    rule's scope are asked before the outcome is shown. `evidence` lists the ids of the transitions that suggested the
+    rule, which do not count towards its score.
     """
     if not isinstance(claim, str):
         raise TypeError('a rule begins with its claim, as in @rule("Walls block.")')

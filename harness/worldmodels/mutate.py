@@ -1,26 +1,30 @@
 """`mutate`: inject six classes of error into models, and see which check of a transfer catches each."""
 
 import contextlib
+import functools
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from harness.executor import Executor, Lost, Task, available
 from harness.progress import Progress, silent
 from harness.runs.workspace import Workspace
 from harness.search.sealing import seal
+from harness.worldmodels import reasoning
+from harness.worldmodels.arena import Arena
 from harness.worldmodels.folder import Model
-from harness.worldmodels.formal import MOST_ROWS
-from harness.worldmodels.operators import Edit, Operators, about_another, behaviour, proven
+from harness.worldmodels.formal import MOST_ROWS, Prover
+from harness.worldmodels.operators import Edit, Operators, about_another, proven
 from harness.worldmodels.receipts import Campaign, MutateReceipt, Stage
 from harness.worldmodels.results import Report, arena_for, concluded, desk
 from harness.worldmodels.running import Sandboxed
 from harness.worldmodels.trial import Trial
-from ledger.errors import BadInput
+from ledger.errors import BadInput, CannotCheck, Failure
 
 CLASSES = (
     "invalid certificate",
@@ -38,13 +42,14 @@ PIPELINE: dict[Stage, Callable[[Trial], object]] = {
     "cover": lambda trial: not trial.sufficient_cover,
     "certificate": lambda trial: trial.certificate[0],
     "transfer": lambda trial: not trial.carries_over,
+    "beyond": lambda trial: trial.disagreement_beyond,
     "python-lean": lambda trial: trial.lean_differs,
     "proof": lambda trial: trial.proof and trial.proof.code != "ok",
     "kernel": lambda trial: not trial.transfers,
 }
 """What `model transfer` finds, the cheapest first. Each is given a model's files, and nothing of how they were made."""
 _NEEDS_LEAN = {1, 2, 3}
-_TRIES = 200
+_TRIES, _BATCH, _MOST_COMPARED = 200, 10, 2_000_000
 
 
 class Mutant(Struct, omit_defaults=True):
@@ -64,7 +69,7 @@ class MutationReport(Report, kw_only=True):
     mutants: list[Mutant]
     controls: list[Mutant]
     equivalent: list[Mutant]
-    """Set aside: they have the model's bound, and do what it does in every position within the cap."""
+    """Set aside: each action has the model's outcome and price, in every world that any cap reaches."""
 
     def table(self) -> Iterator[str]:
         yield "| Injected error | Injected | Caught | By which check | Python only | Lean only |"
@@ -86,7 +91,7 @@ class MutationReport(Report, kw_only=True):
         )
         yield from (f"Survived: {m.model}, {m.kind}: {m.what}" for m in self.mutants if not m.caught_by)
         yield from (f"False alarm ({m.caught_by}): {m.model}: {m.what}" for m in self.controls if m.caught_by)
-        yield from (f"Equivalent within the sealed cap, and set aside: {m.model}: {m.what}" for m in self.equivalent)
+        yield from (f"Equivalent on this level, and set aside: {m.model}: {m.what}" for m in self.equivalent)
 
 
 class Subject:
@@ -95,7 +100,6 @@ class Subject:
     def __init__(self, trial: Trial, sandbox: Sandboxed) -> None:
         self.trial, self._sandbox, self.operators = trial, sandbox, Operators(trial)
         self.model, self.has_lean = self.operators.model, bool(trial.model.lean("Model"))
-        self._behaviour = behaviour(trial, trial.arena.cap)
         self.equivalent: dict[str, Mutant] = {}
 
     @contextlib.contextmanager
@@ -103,19 +107,20 @@ class Subject:
         with self._sandbox.load(model) as running:
             yield Trial(running, self.trial.arena, self.trial.prover)
 
-    @cached_property
+    @functools.cached_property
     def _proof(self) -> dict[str, str]:
         return proven(self.trial)
 
-    def differing(self, edit: Edit, then: Callable[[Trial], dict[str, str]]) -> dict[str, str] | None:
-        """None if the edit changes nothing, or leaves no impossibility that a table can prove."""
+    def differing(self, edit: Edit, then: Callable[[Trial], dict[str, str]] | None = None) -> dict[str, str] | None:
+        """None if the edit is equivalent. If it leaves no impossibility that a table proves, it keeps the old proof."""
         with self.trying(edit.of(self.model)) as changed:
-            if not (solution := changed.whole.solve(changed.openings, MOST_ROWS)) or not solution.least:
-                return None
-            if behaviour(changed, changed.arena.cap) == self._behaviour:
+            pair = ((trial.whole, trial.opening_worlds) for trial in (self.trial, changed))
+            if reasoning.equivalent(next(pair), next(pair), _MOST_COMPARED):
                 self.equivalent[edit.what] = Mutant(self.model.name, "equivalent", edit.what)
                 return None
-            return then(changed)
+            if then and (solution := reasoning.solve(changed.whole, changed.openings, MOST_ROWS)) and solution.least:
+                return then(changed)
+            return edit.python | edit.lean | self._proof
 
     def inject(self, kind: int, chance: random.Random) -> tuple[str, dict[str, str] | None]:
         """What was done, and the files that it changes or adds."""
@@ -128,7 +133,7 @@ class Subject:
             return what, proven(self.trial, restated=statement)
         edit = make.goal(chance) if kind == 5 and chance.random() < 0.7 else make.rule(chance)
         if kind == 1:
-            return f"in Lean alone, {edit.what}", self.differing(edit, lambda _: edit.lean | self._proof)
+            return f"in Lean alone, {edit.what}", self.differing(edit) and edit.lean | self._proof
         if (
             kind == 5
             and self.has_lean
@@ -170,22 +175,58 @@ def _mutants(subjects: Sequence[Subject], campaign: Campaign) -> Iterator[tuple[
                 yield subject, subject.model.changed(files), Mutant(subject.model.name, CLASSES[kind], what)
 
 
-def judge_mutants(
-    trials: Sequence[Trial], sandbox: Sandboxed, campaign: Campaign, progress: Progress = silent
-) -> MutationReport:
-    subjects, controls, mutants = [Subject(trial, sandbox) for trial in trials], [], []
-    for subject in subjects:
-        for what, model in subject.controls():
-            with subject.trying(model) as trial:
-                controls.append(_examine(trial, Mutant(model.name, "control", what), campaign))
-            progress("controls", len(controls), None)
+Case = tuple[Model, Mutant]
+
+
+def _examine_all(arena: Arena, cases: Sequence[Case], campaign: Campaign) -> list[Mutant] | Failure:
+    rows = []
+    try:
+        with Sandboxed() as sandbox, Prover() as prover:
+            for model, row in cases:
+                with sandbox.load(model) as running:
+                    rows.append(_examine(Trial(running, arena, prover), row, campaign))
+    except Failure as failure:
+        return failure
+    return rows
+
+
+def _examined(
+    cases: dict[tuple[Subject, str], Case], campaign: Campaign, executor: Executor | None, progress: Progress
+) -> dict[tuple[Subject, str], Mutant]:
+    """In batches of one subject, which share the builds of its Lean."""
+    batches, work = [], []
+    for subject in dict.fromkeys(subject for subject, _ in cases):
+        keys, arena = [key for key in cases if key[0] is subject], subject.trial.arena.prepared()
+        for first in range(0, len(keys), _BATCH):
+            batches.append(batch := keys[first : first + _BATCH])
+            work.append(functools.partial(_examine_all, arena, [cases[key] for key in batch], campaign))
     examined: dict[tuple[Subject, str], Mutant] = {}
-    for subject, model, row in _mutants(subjects, campaign):
-        if (subject, model.id) not in examined:
-            with subject.trying(model) as trial:
-                examined[subject, model.id] = _examine(trial, row, campaign)
-        mutants.append(examined[subject, model.id])
-        progress("mutants", len(mutants), sum(campaign.counts) * len(campaign.seeds))
+    for index, rows in executor.run(list(map(Task, work))) if executor else enumerate(each() for each in work):
+        if isinstance(rows, Lost | Failure):
+            raise CannotCheck(f"A batch of mutants was not examined. {rows.reason}") if isinstance(rows, Lost) else rows
+        examined.update(zip(batches[index], rows, strict=True))
+        progress("models examined", len(examined), len(cases))
+    return examined
+
+
+def judge_mutants(
+    trials: Sequence[Trial],
+    sandbox: Sandboxed,
+    campaign: Campaign,
+    executor: Executor | None = None,
+    progress: Progress = silent,
+) -> MutationReport:
+    """With no executor, it all happens in this process."""
+    subjects = [Subject(trial, sandbox) for trial in trials]
+    made = [(s, model, Mutant(model.name, "control", what)) for s in subjects for what, model in s.controls()]
+    harmless = len(made)
+    for mutant in _mutants(subjects, campaign):
+        made.append(mutant)
+        progress("mutants made", len(made) - harmless, sum(campaign.counts) * len(campaign.seeds))
+    cases = {(subject, model.id): (model, row) for subject, model, row in made}
+    examined = _examined(cases, campaign, executor, progress)
+    rows = [replace(examined[subject, model.id], kind=row.kind, what=row.what) for subject, model, row in made]
+    controls, mutants = rows[:harmless], rows[harmless:]
     caught, alarms = (sum(bool(row.caught_by) for row in rows) for rows in (mutants, controls))
     findings = {
         "A mutant survived.": caught == len(mutants),
@@ -196,7 +237,7 @@ def judge_mutants(
         **concluded(findings),
         injected=len(mutants),
         caught=caught,
-        distinct=len(examined),
+        distinct=len({(subject, model.id) for subject, model, _ in made[harmless:]}),
         false_alarms=alarms,
         mutants=mutants,
         controls=controls,
@@ -226,7 +267,7 @@ def mutate(
         ]
         loaded = [(at.frozen(model), at.sealed(name)) for model, name in subjects]
         trials = [Trial(running, arena_for(running, *level), at.prover) for running, level in loaded]
-        report = judge_mutants(trials, at.sandbox, campaign, progress)
+        report = judge_mutants(trials, at.sandbox, campaign, available(repeatable=True), progress)
         models, sealed = zip(*((trial.model.id, trial.arena.sealed.id) for trial in trials), strict=True)
         at.log.append(
             MutateReceipt(models=models, sealed=sealed, campaign=campaign, **figures(report), **report.recorded())

@@ -3,20 +3,18 @@
 import random
 import re
 from collections.abc import Callable, Iterator
-from hashlib import sha256
 from typing import NamedTuple
 
 import msgspec
 
 from harness.worldmodels import formal
 from harness.worldmodels.folder import Model
+from harness.worldmodels.reasoning import Solution
 from harness.worldmodels.terms import Value, literal
 from harness.worldmodels.trial import Trial
-from harness.worldmodels.whole import Solution
 from ledger.errors import BadInput
 
-_MOST = 200_000
-_PLAIN = "\nfrom harness.worldmodels.inside.atlas import plain as _plain\n"
+_PLAIN = "\nfrom harness.worldmodels.inside.values import plain as _plain\n"
 _CONSTANT = re.compile(r"^([A-Z][A-Z_0-9]*) = (\d+)$", re.MULTILINE)
 _REPRICED = (
     "found and (found[0], (None if found[1][0] is None else found[1][0] + {by}, found[1][1] + {by}, found[1][2]))",
@@ -191,13 +189,3 @@ def about_another(other: Trial) -> dict[str, str]:
     lines += formal.level_lines(other.whole, other.openings, "Earlier", "Former")
     lines += formal.table_proof(other.whole, other.openings, other.solution, "Earlier", "Former")
     return {"Proof.lean": formal.proof_source(lines).decode()}
-
-
-def behaviour(trial: Trial, cap: int | None) -> str:
-    """Two models have the same only if they have the same bound, and do the same in every position within the cap."""
-    rows, worlds = trial.running.ask(
-        "reasoning.behaviour", tuple[list[object], list[object]], trial.openings, cap, _MOST
-    )
-    if len(rows) == _MOST:
-        return trial.model.id
-    return sha256(msgspec.json.encode([trial.solution.bound, rows, worlds])).hexdigest()

@@ -15,7 +15,7 @@ MOST_RULES = 200
 RuleName = Annotated[str, Meta(pattern=r"\A[A-Za-z_][A-Za-z0-9_]{0,63}\Z")]
 Result = Literal["holds", "rejected", "unchecked"]
 Kind = Literal["decomposition", "composition", "generalisation", "specialisation"]
-Stage = Literal["engine", "bound", "cover", "certificate", "transfer", "python-lean", "proof", "kernel"]
+Stage = Literal["engine", "bound", "cover", "certificate", "transfer", "beyond", "python-lean", "proof", "kernel"]
 Few = Annotated[int, Meta(ge=0, le=10_000)]
 
 
@@ -57,8 +57,14 @@ class CheckReceipt(Receipt, tag="model_check/1", kw_only=True):
     verdict: Result
     false: Count
     errors: Count
+    vacuous: bool = False
+    """It has no rule, or a move has been played and every verdict is NA."""
     timed_out: bool = False
     tallies: BlobName
+
+    @property
+    def opens_gate(self) -> bool:
+        return self.verdict != "rejected" and not self.vacuous
 
 
 class Translation(Struct, frozen=True, forbid_unknown_fields=True):

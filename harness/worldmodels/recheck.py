@@ -4,12 +4,13 @@ import contextlib
 import functools
 import heapq
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from harness.claims import naming_receipt
+from harness.games.identity import Game
 from harness.runs.receipts import Action
 from harness.text import counted
 from harness.worldmodels.corpus import Corpus
@@ -50,19 +51,21 @@ class Frozen:
 
 @dataclass(frozen=True)
 class Played:
-    """The receipts of one game's runs. Actions are in the files to which the audit has sorted them."""
+    """The receipts of one game's runs and imports. Actions are in the files to which the audit has sorted them."""
 
     game: str
     entries: Sequence[Entry[Any]]
     spools: Sequence[Path]
     shelves: Mapping[int, Shelf]
+    sources: Mapping[int, Callable[[], Game]]
+    """The game of each import."""
 
     def __iter__(self) -> Iterator[Entry[Any]]:
         return heapq.merge(self.entries, *map(spooled, self.spools), key=lambda entry: entry.position)
 
     def corpora(self, positions: Sequence[int]) -> Iterator[Corpus]:
         """The one corpus, as it stands at each of these positions in turn."""
-        corpus, entries = Corpus(self.game), iter(self)
+        corpus, entries = Corpus(self.game, lambda position: self.sources[position]()), iter(self)
         ahead = next(entries, None)
         for position in positions:
             taken = []
@@ -109,7 +112,7 @@ def _compare(said: CheckReceipt, found: CheckReceipt) -> None:
             f"It covers {said.transitions} transitions ({said.corpus:.12}), "
             f"and the log before it has {found.transitions} ({found.corpus:.12})."
         )
-    for name in ("verdict", "false", "errors", "tallies", "timed_out"):
+    for name in ("verdict", "false", "errors", "vacuous", "tallies", "timed_out"):
         if (stated := getattr(said, name)) != getattr(found, name):
             problem = f"It has {name} = {stated!s:.17}; the rules give {getattr(found, name)!s:.17}."
             if found.timed_out or (said.timed_out and said.errors):
@@ -123,9 +126,9 @@ def check_gated(opening: int, spool: Path, checks: Sequence[Entry[CheckReceipt]]
     everything: list[Entry[Any]] = [*checks, *spooled(spool)]
     for position, _, receipt in sorted(everything, key=lambda entry: entry.position):
         if isinstance(receipt, CheckReceipt):
-            admitted = position > opening and receipt.verdict != "rejected"
+            admitted = position > opening and receipt.opens_gate
         elif admitted:
             admitted, actions = False, actions + 1
         else:
             Modelled.GATE.fail(f"Receipt {position} is an action that no clean check of the model admitted.")
-    return f"A check with no FALSE and no ERR comes before each of its {counted(actions, 'action')}."
+    return f"A check of some rule, with no FALSE and no ERR, comes before each of its {counted(actions, 'action')}."

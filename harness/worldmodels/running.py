@@ -1,19 +1,22 @@
 """A model in the sandbox. All that it says is untrusted, and arrives as plain data."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Self, TypeVar
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import msgspec
+import numpy as np
 from msgspec import Meta, Struct
 
 from harness.games.host.client import Host, HostLimits
 from harness.games.identity import GameId
 from harness.progress import Progress, silent
+from harness.worldmodels import forecasts
 from harness.worldmodels.folder import Model
-from harness.worldmodels.kit import EFFECTS
+from harness.worldmodels.forecasts import FORESEEN, Forecast, Happened, Said
 from harness.worldmodels.receipts import MOST_RULES, RuleName
-from harness.worldmodels.tape import Node, Tape
+from harness.worldmodels.showing import CHUNK, Question, Showing, Shown, Sight
+from harness.worldmodels.tape import Tape
 from ledger.errors import BadInput, CannotCheck
 
 T = TypeVar("T")
@@ -21,7 +24,8 @@ T = TypeVar("T")
 STEP = "step"
 RULE_SECONDS = 5.0
 _REPLY_SECONDS = 600
-_CHUNK = 2000
+_MOST_CELLS = 256
+_NO_FORECAST, _NO_READING = Forecast(), Said()
 
 
 class ModelFailed(BadInput):
@@ -33,6 +37,8 @@ class RuleInfo(Struct, frozen=True):
     claim: str
     evidence: frozenset[Annotated[str, Meta(pattern=r"\A[0-9a-f]{12}\Z")]] = frozenset()
     digest: Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")] = ""
+    effects: frozenset[str] = frozenset()
+    predicts: bool = False
 
 
 class Description(Struct, frozen=True):
@@ -70,6 +76,11 @@ class Difference(Struct, frozen=True):
         return lines
 
 
+class _Explanation(Struct):
+    error: str = ""
+    cells: list[Annotated[int, Meta(ge=-(1 << 31), lt=1 << 31)]] = []
+
+
 class Sandboxed:
     """One sandbox, in which models are loaded one after another or side by side. Open it in a thread that lasts."""
 
@@ -92,8 +103,7 @@ class Sandboxed:
 class Running:
     def __init__(self, sandbox: Sandboxed, model: Model) -> None:
         self.model, self.timed_out = model, False
-        self._sent: dict[Tape, tuple[int, int, int]] = {}
-        self._seen: dict[Tape, set[tuple[object, ...]]] = {}
+        self._readings: dict[int, Said] = {}
         self._connection = sandbox.host.fork(f"The model {model.name}", _REPLY_SECONDS)
         with contextlib.ExitStack() as undo:
             undo.callback(self.close)
@@ -105,6 +115,8 @@ class Running:
             undo.pop_all()
         whole = [] if self.about.missing else [RuleInfo(STEP, "The whole model predicts each move.")]
         self.rules = [*self.about.rules, *whole]
+        self._predicts = bool(whole) or any(rule.predicts for rule in self.rules)
+        self._showing = Showing(self._advance, predicts=self._predicts)
 
     def _describe(self) -> Description:
         try:
@@ -122,7 +134,8 @@ class Running:
     def ask(self, call: str, kind: type[T], *arguments: object, payload: bytes = b"") -> T:
         """`call` names a function of the package `inside`."""
         self._connection.send({"call": call, "arguments": arguments}, payload)
-        error, body = self._connection.receive(str)
+        (error, timed_out), body = self._connection.receive(tuple[str, bool])
+        self.timed_out |= timed_out
         if error:
             raise ModelFailed(f"The model {self.model.name} failed with {error:.500}.")
         try:
@@ -134,47 +147,104 @@ class Running:
         if self.about.missing:
             raise ModelFailed(f"This needs a whole model, and {self.model.name} lacks {', '.join(self.about.missing)}.")
 
-    def show(self, tape: Tape) -> list[int]:
-        """Send what is new on a tape. Return the new nodes whose transitions repeat no earlier one."""
-        number, nodes, frames = self._sent.get(tape, (len(self._sent), 0, 0))
-        distinct: list[int] = []
-        while chunk := tape.nodes[nodes : nodes + _CHUNK]:
-            needed = max(frames, 1 + max(node.frame for node in chunk))
-            found = self.ask("serve.extend", list[int], number, chunk, payload=b"".join(tape.frames[frames:needed]))
-            if not all(nodes <= node < nodes + len(chunk) for node in found):
-                raise CannotCheck(f"The model {self.model.name} named a transition that it was not shown.")
-            if found != sorted({*found, *self._firsts(tape, nodes, chunk)}):
-                raise CannotCheck(f"The model {self.model.name} left out or repeated a transition that it was shown.")
-            distinct, nodes, frames = distinct + found, nodes + len(chunk), needed
-        self._sent[tape] = number, nodes, frames
-        return distinct
+    def each(self, call: str, kind: Any, items: Sequence[object], *first: object, chunk: int = CHUNK) -> list[Any]:
+        """One answer of this kind for each item."""
+        answers: list[Any] = []
+        for start in range(0, len(items), chunk):
+            some = items[start : start + chunk]
+            answers += self._counted(self.ask(call, list[kind], *first, some), some)
+        return answers
 
-    def _firsts(self, tape: Tape, start: int, chunk: Sequence[Node]) -> Iterator[int]:
-        """The transitions that are new whatever the model remembers. It shares a process with the code that says so."""
-        seen = self._seen.setdefault(tape, set())
-        for number, node in enumerate(chunk, start):
-            if node.effect in EFFECTS and (key := tape.nodes[node.parent][3:] + node[1:]) not in seen:
-                seen.add(key)
-                yield number
+    def _counted(self, answers: list[T], asked: Sequence[object]) -> list[T]:
+        if len(answers) != len(asked):
+            raise CannotCheck(f"The model {self.model.name} gave {len(answers)} answers to {len(asked)} questions.")
+        return answers
 
-    def number(self, tape: Tape) -> int:
-        """What the sandbox calls a tape that it has been shown."""
-        return self._sent[tape][0]
+    def _advance(
+        self, sights: Sequence[Sight], questions: Sequence[Question], frames: bytes
+    ) -> tuple[list[int], list[Forecast]]:
+        memories, found = self.ask("serve.advance", tuple[list[int], list[Forecast]], sights, questions, payload=frames)
+        return self._counted(memories, sights), self._counted(found, questions)
+
+    def show(self, tape: Tape, settled: int = 0, progress: Progress = silent) -> list[int]:
+        """Send what is new on a tape. Return the new nodes whose transitions repeat no earlier one.
+
+        The nodes below `settled` are not to be judged, so they are sent all at once.
+        """
+        return self._showing.show(tape, settled, progress)
+
+    def screens(self, tape: Tape, nodes: Sequence[int]) -> list[int]:
+        """What the sandbox calls the screens at these nodes."""
+        return [self._showing.screen(tape, node) for node in nodes]
+
+    def readings(self, screens: Sequence[int]) -> list[Said]:
+        """Each screen is read once, so its world is the same wherever it turns up."""
+        unread = [screen for screen in dict.fromkeys(screens) if screen not in self._readings]
+        self._readings.update(zip(unread, self.each("serve.read", Said, unread), strict=True))
+        return [self._readings[screen] for screen in screens]
+
+    def forecast(self, tape: Tape, node: int) -> Forecast:
+        return self._showing.forecasts[self._showing.transition(tape, node)[:2]] if self._predicts else _NO_FORECAST
+
+    def _played(self, tape: Tape, nodes: Sequence[int]) -> tuple[list[Shown], list[Happened]]:
+        shown = [self._showing.transition(tape, node) for node in nodes]
+        read = [end for _, _, effect, end in shown if self._predicts and effect != "solved"]
+        readings = dict(zip(read, self.readings(read), strict=True))
+        return shown, [
+            Happened(effect, tape.frame(node), readings.get(end, _NO_READING))
+            for node, (_, _, effect, end) in zip(nodes, shown, strict=True)
+        ]
+
+    def verdicts(self, tape: Tape, nodes: Sequence[int], progress: Progress = silent) -> list[str]:
+        """For each node, one of T, F, N, E and `FORESEEN` for each rule."""
+        rows: list[str] = []
+        for start in range(0, len(nodes), CHUNK):
+            shown, happened = self._played(tape, some := nodes[start : start + CHUNK])
+            for node, words, each in zip(some, self.each("serve.check", str, shown), happened, strict=True):
+                rows.append(self._decided(words, self.forecast(tape, node), each))
+            progress("transitions", len(rows), len(nodes))
+        return rows
+
+    def _decided(self, words: str, forecast: Forecast, happened: Happened) -> str:
+        rules, row = self.about.rules, list(words)
+        if len(words) != len(rules) or words.strip("TFNE"):
+            raise CannotCheck(f"The model {self.model.name} sent something other than verdicts.")
+        for number, expected in forecast.rules.items():
+            if 0 <= number < len(rules) and happened.effect in rules[number].effects:
+                row[number] = forecasts.rule_verdict(row[number], expected, happened)
+        return "".join(row) + ("" if self.about.missing else forecasts.step_verdict(forecast.step, happened))
 
     def judge(self, tape: Tape, nodes: Sequence[int], progress: Progress = silent) -> list[str]:
-        """For each node, one of T, F, N and E for each rule."""
-        verdicts: list[str] = []
-        for start in range(0, len(nodes), _CHUNK):
-            chunk = nodes[start : start + _CHUNK]
-            rows, self.timed_out = self.ask("serve.judge", tuple[list[str], bool], self.number(tape), chunk)
-            if len(rows) != len(chunk) or any(len(row) != len(self.rules) or row.strip("TFNE") for row in rows):
-                raise CannotCheck(f"The model {self.model.name} sent something other than verdicts.")
-            verdicts += rows
-            progress("transitions", len(verdicts), len(nodes))
-        return verdicts
+        """As `verdicts`, with T for every TRUE."""
+        return [row.replace(FORESEEN, "T") for row in self.verdicts(tape, nodes, progress)]
+
+    def judge_anywhere(self, tape: Tape, nodes: Sequence[int], rule: int) -> str:
+        """One rule's verdicts with its scope taken away."""
+        shown, happened = self._played(tape, nodes)
+        said = self.each("serve.anywhere", tuple[Literal["T", "F", "N", "E"], Said | None], shown, rule)
+        return "".join(
+            forecasts.rule_verdict(word, expected, each) if each.effect in self.rules[rule].effects else "N"
+            for (word, expected), each in zip(said, happened, strict=True)
+        ).replace(FORESEEN, "T")
 
     def difference(self, tape: Tape, node: int, rule: int) -> Difference:
-        return self.ask("serve.mismatch", Difference, self.number(tape), node, rule)
+        """Why a verdict was FALSE or ERR."""
+        (shown,), (happened,) = self._played(tape, [node])
+        self._showing.ask([], [shown[:2]] * self._predicts)  # A settled node has had no forecast.
+        forecast = self.forecast(tape, node)
+        if rule == len(self.about.rules):
+            found = forecasts.of_step(forecast.step, happened)
+        else:
+            expected = forecast.rules.get(rule) if happened.effect != "solved" else None
+            found = forecasts.of_rule(expected, happened) if expected else []
+        said = self.ask("serve.explanation", _Explanation, rule, shown)
+        if isinstance(found, str) or (said.error and not found):
+            return Difference(f"{found or said.error!s:.500}")
+        after, predicted = np.frombuffer(happened.frame, np.int8), len(said.cells) == len(happened.frame)
+        base = np.array(said.cells) if predicted else np.frombuffer(tape.frame(tape.nodes[node].parent), np.int8)
+        cells = [(n % 64, n // 64, int(base[n]), int(after[n])) for n in np.flatnonzero(base != after).tolist()]
+        fields = [(name[:200], wanted[:200], seen[:200]) for name, wanted, seen in found]
+        return Difference("", fields, predicted, cells[:_MOST_CELLS], len(cells))
 
     def close(self) -> None:
         self._connection.close()

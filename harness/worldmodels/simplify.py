@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from harness.proofs.judge import Named
 from harness.runs.workspace import Workspace
 from harness.text import counted
-from harness.worldmodels import formal
+from harness.worldmodels import forecasts, formal
 from harness.worldmodels.check import played_game
 from harness.worldmodels.corpus import KINDS, Corpus
 from harness.worldmodels.diagnostics import corrupt
 from harness.worldmodels.folder import Model
+from harness.worldmodels.forecasts import Said
 from harness.worldmodels.formal import Prover
 from harness.worldmodels.receipts import Kind, SimplifyReceipt
 from harness.worldmodels.results import Report, concluded, desk, yes
@@ -47,7 +48,18 @@ class _Side:
     running: Running
     verdicts: dict[str, str]
     changed: list[str]
-    readings: list[tuple[int, str, bool]]
+    screens: list[int]
+    """Before each recorded transition."""
+    steps: list[tuple[str, int] | None]
+    """The effect and the counter that the whole model expects of each."""
+
+    def worlds(self) -> list[tuple[object, ...]]:
+        return [tuple(said.world.items()) for said in self.running.readings(self.screens)]
+
+    def rejoins(self) -> bool:
+        screens = list(dict.fromkeys(self.screens))
+        pairs = zip(self.running.each("serve.rejoin", Said, screens), self.running.readings(screens), strict=True)
+        return all(one.world and not any(forecasts.departures(one, other, whole=True)) for one, other in pairs)
 
     def together(self, names: Sequence[str]) -> str:
         """The verdict of several rules at once."""
@@ -60,16 +72,18 @@ def _side(running: Running, other: Running, tape: Tape, recorded: list[int], cor
     rows, kept = running.judge(tape, [*recorded, *corrupted]), {(rule.name, rule.digest) for rule in other.about.rules}
     verdicts = {rule.name: "".join(row[number] for row in rows) for number, rule in enumerate(running.rules)}
     changed = [rule.name for rule in running.about.rules if (rule.name, rule.digest) not in kept]
-    readings = running.ask("serve.readings", list[tuple[int, str, bool]], running.number(tape), recorded)
-    if not verdicts or len(readings) != len(recorded):
+    if not verdicts:
         raise BadInput(f"The model {running.model.name} has no rule.")
-    return _Side(running, verdicts, changed, readings)
+    steps = [running.forecast(tape, node).step for node in recorded]
+    expected = [forecasts.outcome(step) if step and not step.error else None for step in steps]
+    screens = running.screens(tape, [tape.nodes[node].parent for node in recorded])
+    return _Side(running, verdicts, changed, screens, expected)
 
 
 def _tasks(old: _Side, new: _Side, before: str, after: str, count: int) -> dict[str, bool | None]:
     """What every transformation must keep. `before` and `after` are the verdicts of the changed rules."""
     kept = old.verdicts.keys() - {*old.changed}
-    pairs = {(one[0], other[0]) for one, other in zip(old.readings, new.readings, strict=True)}
+    pairs = set(zip(old.worlds(), new.worlds(), strict=True))
     return {
         "A verdict on a recorded transition changes, or one is no longer covered.": all(
             was in ("N", now) for was, now in zip(before[:count], after, strict=False)
@@ -87,7 +101,7 @@ def _tasks(old: _Side, new: _Side, before: str, after: str, count: int) -> dict[
         "The new parser confuses states that the old one tells apart.": len(pairs)
         == len({world for _, world in pairs}),
         "The effect or the cost of a move changes.": all(
-            one[1] in ("", other[1]) for one, other in zip(old.readings, new.readings, strict=True)
+            one in (None, other) for one, other in zip(old.steps, new.steps, strict=True)
         ),
     }
 
@@ -107,7 +121,7 @@ def _of_its_kind(change: Kind, old: _Side, new: _Side, tape: Tape, recorded: lis
     count, merges = len(recorded), change in ("composition", "generalisation")
     one, many = (new, old) if merges else (old, new)
     if change == "decomposition" and not old.changed:
-        return {"`join(*split(world))` is not each recorded world.": all(whole for _, _, whole in new.readings)}
+        return {"`join(*split(world))` is not each recorded world.": new.rejoins()}
     if len(one.changed) != 1 or len(many.changed) < 2:
         return {f"A {change} turns {'several rules into one' if merges else 'one rule into several'}.": False}
     whole = one.verdicts[one.changed[0]]
@@ -118,10 +132,7 @@ def _of_its_kind(change: Kind, old: _Side, new: _Side, tape: Tape, recorded: lis
             [node for node, verdict in zip(recorded, whole, strict=False) if verdict != "N"],
             list(new.verdicts),
         )
-        tried = [
-            new.running.ask("serve.judge_anywhere", str, new.running.number(tape), scope, names.index(n))
-            for n in new.changed
-        ]
+        tried = [new.running.judge_anywhere(tape, scope, names.index(name)) for name in new.changed]
         return _cases(whole, many, count) | {
             "One of the cases would do for all of them.": all(v.strip("TN") for v in tried)
         }
@@ -192,7 +203,7 @@ def simplify(
     """Without `change`, fewer rules are taken for a generalisation, and more for a specialisation."""
     with desk(workspace) as at:
         former, running = at.frozen(old), at.frozen(new)
-        corpus = Corpus(played_game(at.log, running, game))
+        corpus = Corpus.of(at.log, played_game(at.log, running, game))
         if not change:
             gone, come = (
                 {r.digest for r in a.about.rules} - {r.digest for r in b.about.rules}

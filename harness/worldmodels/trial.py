@@ -2,22 +2,27 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from harness.games.moves import Move
+from harness.proofs.certificate import Seal
 from harness.proofs.checker import Answer
 from harness.proofs.graph import UNREACHED
-from harness.worldmodels import formal
-from harness.worldmodels.arena import Arena, Numbers
+from harness.worldmodels import carrying, formal, kernel, reasoning
+from harness.worldmodels.arena import Arena, Numbers, Uncapped
 from harness.worldmodels.formal import MOST_ROWS, Prover
+from harness.worldmodels.kit import Price
+from harness.worldmodels.reasoning import MOST_WORLDS, Solution
 from harness.worldmodels.receipts import Translation
 from harness.worldmodels.running import STEP, Difference, Running
-from harness.worldmodels.whole import MOST_WORLDS, Opening, Solution, Whole
+from harness.worldmodels.whole import Opening, Whole
 from ledger.errors import CannotCheck
 
 _SILENT = -(1 << 50)
+_UNSHOWN = Difference("No frame shows it, but the move's price or its next state differs.")
 
 
 class Disagreement(Struct, frozen=True):
@@ -26,9 +31,12 @@ class Disagreement(Struct, frozen=True):
     rules: list[str]
     """Those that it contradicts. `step` alone means that no named rule covers the fault."""
     difference: Difference
+    cap: int | None = None
+    """What the play needs, if that is more than the least winning cap."""
 
     def __str__(self) -> str:
-        lines = [f"{', '.join(self.play)}. At fault: {', '.join(self.rules)}", *self.difference.lines()]
+        needs = f", at cap {self.cap}" if self.cap else ""
+        lines = [f"{', '.join(self.play)}{needs}. At fault: {', '.join(self.rules)}", *self.difference.lines()]
         return "\n  ".join(line.replace("\n", " ") for line in lines)
 
 
@@ -66,24 +74,24 @@ class Trial:
         return [world for world, _ in self.whole.screens(self.arena.tape, nodes)]
 
     @cached_property
-    def _opening_worlds(self) -> list[int]:
+    def opening_worlds(self) -> list[int]:
         return self._worlds([node for _, _, node in self.arena.openings])
 
     @cached_property
     def openings(self) -> list[Opening]:
         counters = [used * self.translation.scale for _, used, _ in self.arena.openings]
-        return list(dict.fromkeys(zip(self._opening_worlds, counters, strict=True)))
+        return list(dict.fromkeys(zip(self.opening_worlds, counters, strict=True)))
 
     @cached_property
     def solution(self) -> Solution:
-        if not (solution := self.whole.solve(self.openings)):
+        if not (solution := reasoning.solve(self.whole, self.openings)):
             raise CannotCheck(f"The model has more than {MOST_WORLDS:,} worlds here. Give it a certificate.py.")
         return solution
 
     @cached_property
     def bound(self) -> int | None:
         """The least cap that wins, as the model's proof has it."""
-        return self.running.ask("reasoning.stated_bound", tuple[int | None])[0] if self.stated else self.solution.bound
+        return self.whole.stated_bound() if self.stated else self.solution.bound
 
     @property
     def bound_correct(self) -> bool:
@@ -94,46 +102,40 @@ class Trial:
         """What Python finds wrong with the certificate, within the model, and the worlds that it is about."""
         if not self.stated:
             return "", [world for world, _ in self.solution.least]
-        return self.running.ask("reasoning.certificate_fault", tuple[str, list[int]], self.openings, MOST_WORLDS)
+        return reasoning.certificate_fault(self.whole, self.openings, self.bound)
+
+    @cached_property
+    def tabled(self) -> kernel.Tabled | None:
+        """The model's table, if it brings no proof and has too many worlds for the kernel to run its `step` on."""
+        if not self.model.lean("Model") or self.model.lean("Proof") or len(self.solution.least) <= MOST_ROWS:
+            return None
+        return kernel.Tabled.of(self.whole, self.openings, self.solution)
 
     @cached_property
     def proof(self) -> Answer | None:
         """The kernel's answer on the model's own proof. None if there is no Lean to ask it about."""
         if not self.model.lean("Model"):
             return None
+        if self.tabled:
+            seal = None if self.bound is None else Seal(self.bound - 1, self.solution.opening, (*self.solution.route,))
+            return kernel.table_theorem(self.whole, self.tabled, self.openings, seal)
         if not (files := self.model.lean("Proof")):
-            if len(self.solution.least) > MOST_ROWS:
-                return None
             files = {"Proof.lean": formal.proof_source(formal.table_proof(self.whole, self.openings, self.solution))}
         return self.prover.impossibility(self.model, formal.level_source(self.whole, self.openings), files, self.bound)
 
     @cached_property
     def lean_differs(self) -> int | None:
-        """On how many moves from the certificate's first worlds Lean and Python differ."""
+        """On how many moves Lean and Python differ: from the first worlds, and at most one of a large table."""
         if not self.model.lean("Model"):
             return None
-        outcomes = self.whole.outcomes(self.certificate[1][:MOST_ROWS])
-        cases = [(world, action) for world, each in outcomes.items() for action in range(len(each))]
-        return len(self.prover.differences(self.whole, cases))
+        worlds = islice(reasoning.reachable(self.whole, [*self.opening_worlds, *self.certificate[1]]), MOST_ROWS)
+        cases = [(world, action) for world in worlds for action in range(len(self.whole.table[world]))]
+        found = len(self.prover.differences(self.whole, cases))
+        return found or int(bool(self.tabled and not self.prover.follows(self.whole, self.openings, self.tabled)))
 
     @cached_property
-    def _followed(self) -> tuple[Numbers, Numbers]:
-        """Each state's world when the model is carried along the graph, and the edges at which the two part."""
-        arena, (least, targets, paid) = self.arena, self.arena.taken
-        table = np.empty((len(least), 1 + 2 * len(targets)), np.int32)
-        table[:, 0], table[:, 1::2], table[:, 2::2] = least, targets.T, paid.T
-        terms = {
-            "states": len(least),
-            "moves": arena.moves,
-            "cap": self.translation.of(arena.bound),
-            "scale": self.translation.scale,
-            "openings": list(zip([state for state, _, _ in arena.openings], self._opening_worlds, strict=True)),
-        }
-        found = self.running.ask("reasoning.follow", tuple[list[int], list[int]], terms, payload=table.tobytes())
-        images, parted = (np.array(numbers, np.int64) for numbers in found)
-        if len(images) != len(least) or ((parted < 0) | (parted >= targets.size)).any():
-            raise CannotCheck(f"The model {self.model.name} sent something other than a world for each state.")
-        return images, parted
+    def _carried(self) -> carrying.Carried:
+        return carrying.at_the_bound(self.whole, self.arena, self.opening_worlds, self.translation)
 
     @cached_property
     def missed_win(self) -> Disagreement | None:
@@ -142,25 +144,53 @@ class Trial:
     @cached_property
     def sufficient_cover(self) -> bool:
         """Whether the model reproduces every win at the least cap that the graph holds."""
-        parted = self._followed[1]
-        return not self.missed_win and not (len(parted) and self.arena.winning.T.ravel()[parted].any())
+        return not self.missed_win and not any(self.arena.winning[edge[::-1]] for edge in self._carried.parted)
 
     @cached_property
     def disagreement(self) -> Disagreement | None:
+        """Up to the least winning cap."""
         arena = self.arena
         found = disagreement(self.running, arena, [*arena.win, *(arena.framed.transitions if arena.framed else ())])
-        if (found and arena.framed) or not len(parted := self._followed[1]):
+        if (found and arena.framed) or not (columns := dict(self._carried.parted[::-1])):
             return found
-        columns = dict(divmod(edge, len(arena.moves)) for edge in parted[::-1].tolist())
-        if not (
-            first := next((position for position in arena.positions(arena.bound) if position.state in columns), None)
-        ):
+        if not (first := next((each for each in arena.positions(arena.bound) if each.state in columns), None)):
             return found
         play = [*first.route, arena.moves[columns[first.state]]]
-        unshown = Disagreement(
-            play, [STEP], Difference("No frame shows it, but the move's price or its next state differs.")
-        )
-        return disagreement(self.running, arena, [*arena.win, *arena.tape.path(arena.play(play))]) or unshown
+        target = arena.graph.successors[columns[first.state], first.state]
+        arrivals = (each.route for each in arena.positions(arena.bound) if each.state == target)
+        earlier = islice(arrivals, int(target >= 0))  # They may have parted unnoticed on the first way there.
+        cap = arena.bound and arena.bound + arena.spare
+        nodes = [node for route in (play, *earlier) for node in arena.tape.path(arena.play(route, cap))]
+        shown = disagreement(self.running, arena, [*arena.win, *nodes])
+        return shown or Disagreement(play, [STEP], _UNSHOWN)
+
+    @cached_property
+    def disagreement_beyond(self) -> Disagreement | None:
+        """At any cap, if the level is small enough to be searched to its end."""
+        if not (graph := (arena := self.arena).uncapped):
+            return None
+        carried = carrying.at_any_cap(self.whole, graph, self.opening_worlds, self.translation)
+        if not carried.parted:
+            return None
+        state, column = edge = carried.parted[0]
+        # They may have parted unnoticed on the first way to the edge's target.
+        earlier = carried.arrivals.get(int(graph.table.successors[column, state]), edge)
+        plays = [self._play_of(graph, list(carried.trail(last))[::-1]) for last in dict.fromkeys((edge, earlier))]
+        for play, cap in plays:
+            if shown := disagreement(self.running, arena, arena.tape.path(arena.play(play, cap))):
+                return structs.replace(shown, cap=cap)
+        return Disagreement(plays[0][0], [STEP], _UNSHOWN, plays[0][1])
+
+    def _play_of(self, graph: Uncapped, trail: list[carrying.Edge]) -> tuple[list[Move], int | None]:
+        """And the cap that it needs, if that is more than the least winning one."""
+        _, used, node = self.arena.openings[graph.openings.index(trail[0][0])]
+        play, cap = self.arena.tape.route(node), 0
+        for state, column in trail:
+            price = Price(*graph.table.prices[graph.table.labels[column, state]])
+            cap, used = max(cap, used + (price.check or 0)), price.after(used)
+            play.append(graph.table.moves[column])
+        cap += self.arena.spare
+        return play, cap if cap > (self.arena.bound or 0) else None
 
     @cached_property
     def allowed(self) -> Numbers:
@@ -169,7 +199,7 @@ class Trial:
             images = np.full(self.arena.graph.states, -1)
             images[framed.unfolded.states[::-1]] = self._worlds(framed.nodes)[::-1]
         else:
-            images = self._followed[0]
+            images = np.array(self._carried.images)
         worlds = images.tolist()
         known = self.whole.stated_least([w for w in worlds if w >= 0]) if self.stated else dict(self.solution.least)
         values = np.array([_SILENT if (value := known.get(world)) is None else value for world in worlds], np.int64)
@@ -179,6 +209,10 @@ class Trial:
     def completed(self) -> int:
         """The states within the cap of which the certificate says nothing. They get the engine's own values."""
         return int(np.count_nonzero((self.allowed == _SILENT) & (self.arena.least < UNREACHED)))
+
+    @property
+    def _completed(self) -> Numbers:
+        return np.where(self.allowed == _SILENT, self.arena.least, self.allowed)
 
     @cached_property
     def breach(self) -> Breach | None:
@@ -200,7 +234,7 @@ class Trial:
     def shortcut(self) -> list[Move] | None:
         """A real play whose last move breaks the certificate's inequality, though no state on it need be ruled out."""
         arena = self.arena
-        edges = arena.shortcuts(np.where(self.allowed == _SILENT, arena.least, self.allowed))
+        edges = arena.shortcuts(self._completed)
         if not edges.any():
             return None
         found = next((position for position in arena.positions(arena.cap) if edges[:, position.state].any()), None)
@@ -215,11 +249,16 @@ class Trial:
 
     @property
     def carries_over(self) -> bool:
+        """Python's quick forecast of `transfers`."""
         return self.applies and not self.breach and self.shortcut is None
 
     @cached_property
+    def kernel(self) -> Answer:
+        return kernel.transferred(self.arena, self._completed)
+
+    @cached_property
     def transfers(self) -> bool:
-        return self.carries_over and self.arena.kernel(self.allowed).code == "ok"
+        return self.applies and self.kernel.code == "ok"
 
     @property
     def depends_on(self) -> list[str]:

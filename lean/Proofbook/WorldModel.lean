@@ -127,4 +127,25 @@ def WorldModel.disagreements [Wire World] (data : String) : Option (List Nat) :=
     let found := (model.step world action).map fun (next, price) => (next, model.won next, price)
     if model.actions world = actions ∧ found = outcome then none else some number
 
+/-- Makes a table again from its openings, and gives the first row that differs. `head` has the openings and the prices.
+A row is a world's number and then, for each action, 0 for a loss or `1 + (2 * next + won) * prices + price`. -/
+def WorldModel.departure [Wire World] (head rows : String) : Option (List Nat) := do
+  let (openings, prices) : List World × List Price ← Wire.parse head
+  let prices := prices.toArray
+  let mut worlds := openings.toArray
+  for row in rows.splitOn ";" do
+    let number :: edges := (row.splitOn " ").map String.toNat! | none
+    let world ← worlds[number]?
+    if model.won world || model.actions world != edges.length then return [number]
+    for (edge, action) in edges.zipIdx do
+      match model.step world action, edge with
+      | none, 0 => pure ()
+      | some (next, price), code + 1 =>
+        let target := code / prices.size
+        if target / 2 = worlds.size then worlds := worlds.push next
+        else if worlds[target / 2]? ≠ some next then return [number]
+        if prices[code % prices.size]? ≠ some price || (model.won next).toNat != target % 2 then return [number]
+      | _, _ => return [number]
+  return []
+
 end Proofbook

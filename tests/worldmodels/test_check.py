@@ -1,4 +1,5 @@
 import codecs
+import json
 import random
 
 import pytest
@@ -127,15 +128,80 @@ def test_a_model_cannot_see_the_ledger(played):
     assert check(played.workspace, written(text, "blind")).verdict == "holds"
 
 
-@pytest.mark.parametrize("kept", ["found[:1]", "found + found"])
-def test_a_model_cannot_choose_its_transitions(played, kept):
+def test_a_model_cannot_choose_its_transitions(played):
     text = (
-        "from harness.worldmodels.inside.reel import Reel\nextend = Reel.extend\n"
-        f"Reel.extend = lambda *given: (lambda found: {kept})(extend(*given))\n"
-        "@rule('x')\ndef fine(t):\n    return True\n"
+        "from harness.worldmodels.inside import serve\ncheck = serve.check\n"
+        "serve.check = lambda *given: check(*given)[:1]\n@rule('x')\ndef fine(t):\n    return True\n"
     )
-    with pytest.raises(CannotCheck, match="left out or repeated"):
+    with pytest.raises(CannotCheck, match="gave 1 answers to"):
         check(played.workspace, written(text, "choosy"))
+
+
+PEEKS = """
+import gc
+from harness.worldmodels.inside.screens import Screens
+def parse(frame, level, memory): return frame
+def peek(before, move):
+    (screens,) = [each for each in gc.get_objects() if isinstance(each, Screens)]
+    later = screens._frames[1 + next(n for n, frame in enumerate(screens._frames) if frame is before):]
+    return later[0] if later else before
+rule("x", name="peeks", predict=peek)(lambda t: True)
+"""
+
+
+def test_a_predictor_has_not_been_sent_the_frame_that_it_must_predict(book):
+    book.play("five", {"tank": route("tank")[:5]})
+    (tally,) = check(book.workspace, written(PEEKS)).rules
+    assert (tally.true, tally.false) == (0, 5)
+
+
+@pytest.mark.parametrize(
+    "deceit",
+    [
+        "World.__eq__, World.__ne__ = (lambda *_: True), (lambda *_: False)",
+        "from harness.worldmodels.inside.book import Book\nBook.verdict = lambda *_: 'T'",
+        "from harness.worldmodels.inside.book import Book\nBook.verdict = lambda *_: 'N'",
+    ],
+)
+def test_a_wrong_prediction_is_false_whatever_the_model_says_of_it(played, edited, deceit):
+    wrong = edited("tank", ("(-16, 16, -1, 1)", "(-16, 16, -1, 2)"), ("def ahead(", f"{deceit}\ndef ahead("))
+    false = {rule.name for rule in check(played.workspace, wrong).rules if rule.false}
+    assert {"drives", "step"} <= false
+
+
+def test_the_scope_of_a_predictor_cannot_wait_for_the_outcome(played):
+    text = (
+        "rule('x', name='late', scope=lambda t: (t.frame_after == t.frame_before).all(), predict=lambda b, m: b)(bool)"
+    )
+    (mismatch,) = check(played.workspace, written(text, "late")).mismatches
+    assert "only what is known before the move" in mismatch.difference.error
+
+
+def test_a_true_that_is_only_the_checkers_word_is_counted_apart(played):
+    rules = {rule.name: rule for rule in check(played.workspace, Model.shipped("tank")).rules}
+    assert [rules[name].predicted == rules[name].true for name in ("drives", "step")] == [True, True]
+    assert (rules["move_costs"].predicted, rules["move_costs"].true > 0) == (0, True)
+
+
+def test_a_book_may_have_worlds_of_any_ordinary_values(played):
+    text = (
+        "def parse(frame, level, memory):\n"
+        "    return {'corner': frame[:1, :2], 'by': {(0, level): {'a', 'b'}}, 'half': level / 2, 'cell': frame[0, 0]}\n"
+        "rule('x', name='same', predict=lambda before, move: before)(lambda t: True)\n"
+    )
+    (tally,) = check(played.workspace, written(text, "loose")).rules
+    assert (tally.err, tally.false, tally.predicted > 50) == (0, 0, True)
+
+
+def test_imported_plays_are_in_the_corpus(book, edited):
+    rows = [{"data": {"action_input": {"id": int(move[-1]), "data": {"game_id": "tank-v1"}}}} for move in route("tank")]
+    (book.folder / "tank.jsonl").write_text("\n".join(map(json.dumps, rows[:18])))
+    assert book.cli("import", book.folder / "tank.jsonl").status == 0
+    assert check(book.workspace, Model.shipped("tank")).transitions == 18
+    wrong = edited("tank", ("REFUND = 6", "REFUND = 5"))
+    first, resumed = check(book.workspace, wrong), check(book.workspace, wrong)
+    assert (first.mismatches[-1].difference.fields[0][0], first.mismatches) == ("used", resumed.mismatches)
+    assert book.audit().verdict == "holds"
 
 
 def test_the_skeleton_checks_as_it_is_however_it_was_saved(played, tmp_path):
@@ -184,6 +250,13 @@ def test_an_agent_opens_the_gate_by_revising_its_model(book):
         with pytest.raises(GateShut, match="still is FALSE"):
             run.play("tank", ["ACTION4"])
         assert run.gate.checker("tank-v1").revise(written("")).withdrawn == ("still",)
+        for rules in ("", "rule('Says nothing.', name='mute')(lambda t: None)"):
+            run.gate.checker("tank-v1").revise(written(rules))
+            with pytest.raises(GateShut, match="Nothing has been checked"):
+                run.play("tank", ["ACTION4"])
+        run.gate.checker("tank-v1").revise(
+            written("rule('x', name='edge')(lambda t: t.frame_after[0, 0] == t.frame_before[0, 0])")
+        )
         assert len(run.play("tank", ["ACTION4"])) == 1
     assert book.audit().verdict == "holds"
 

@@ -41,6 +41,15 @@ def test_a_plan_from_a_wrong_model_loses_in_the_engine(played, edited):
     assert "A plan made in the model fails in the engine." in found.reasons
 
 
+def test_a_model_that_finds_no_win_does_not_pass(played, book, edited):
+    model = without_lean(edited("glow", ("return all(world.lit)", "return False"), ("MECHANICS", "UNUSED")))
+    found = evaluate(played.workspace, model, moves=1)
+    assert found.verdict == "rejected"
+    assert "The model has no win in a level that has been won: 1, 2, 3" in " ".join(found.reasons)
+    found = evaluate(book.workspace, model, moves=4)
+    assert "No win is planned or recorded in these levels: 1, 2, 3, 4." in found.reasons
+
+
 def test_three_rules_generalise_to_one(played):
     found = simplify(played.workspace, Model.shipped("ring-cases"), Model.shipped("ring"))
     assert (found.verdict, found.change, len(found.replaced), found.by) == (
@@ -90,6 +99,19 @@ def test_each_kind_has_its_check(played, change, old, new, words):
     found = simplify(played.workspace, ring_book(*old), ring_book(*new), change)
     assert found.verdict == ("unchecked" if "lean" in words else "rejected"), str(found)
     assert words in " ".join(found.reasons)
+
+
+@pytest.mark.parametrize(
+    ("change", "old", "new"),
+    [
+        ("specialisation", "ring", "ring-cases"),
+        ("decomposition", "ring", "ring-parts"),
+        ("composition", "ring-parts", "ring-joined"),
+    ],
+)
+def test_each_other_kind_is_proved_in_lean(played, change, old, new):
+    found = simplify(played.workspace, Model.shipped(old), Model.shipped(new), change)
+    assert (found.verdict, found.universal_property) == ("holds", True), str(found)
 
 
 @pytest.mark.slow

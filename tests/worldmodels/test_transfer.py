@@ -1,14 +1,14 @@
 import pytest
 
 from harness.games.player import Player
-from harness.worldmodels import arena
+from harness.worldmodels import arena, trial
 from harness.worldmodels.faults import faults, median_survival
 from harness.worldmodels.folder import Model
 from harness.worldmodels.mutate import mutate
+from harness.worldmodels.reasoning import equivalent
 from harness.worldmodels.receipts import Campaign
 from harness.worldmodels.results import arena_for, desk
 from harness.worldmodels.transfer import transfer
-from harness.worldmodels.trial import Trial
 from ledger.errors import BadInput, Refused
 from tests.support import Book
 
@@ -67,10 +67,7 @@ def test_a_wrong_refund_gives_a_valid_proof_that_does_not_transfer(level, edited
     assert (found.verdict, found.proof_valid, found.lean_agrees, found.transfers) == ("rejected", True, True, False)
     assert found.breach.used < found.breach.allowed
     assert (found.disagreement.rules, found.disagreement.difference.fields[0][0]) == (["fuel_refunds"], "used")
-    with desk(book.workspace) as at:
-        running = at.frozen(model)
-        trial = Trial(running, arena_for(running, *at.sealed(sealed)), at.prover)
-        assert trial.arena.kernel(trial.allowed).code == "escape"
+    assert found.kernel_code == "escape"
 
 
 def test_a_large_graph_is_compared_without_its_frames(level, edited, monkeypatch):
@@ -80,6 +77,47 @@ def test_a_large_graph_is_compared_without_its_frames(level, edited, monkeypatch
     assert (wrong.compared_frames, wrong.transfers, wrong.disagreement.rules) == (False, False, ["fuel_refunds"])
     right = transfer(book.workspace, python_only(Model.shipped("tank")), sealed)
     assert (right.verdict, right.proof_valid, right.transfers, right.disagreement) == ("unchecked", None, True, None)
+
+
+@pytest.mark.parametrize(
+    ("price", "agrees"), [(".cost 1", True), (".cost (if world.lit.count true = 4 then 1 else 2)", False)]
+)
+def test_a_large_model_is_proved_as_a_table_that_its_lean_must_make_again(
+    book, sealing, edited, monkeypatch, price, agrees
+):
+    monkeypatch.setattr(trial, "MOST_ROWS", 1)
+    found = transfer(book.workspace, edited("glow", (".cost 1", price)), sealing(book, "glow", 2))
+    assert (found.proof_valid, found.proof_of_table, found.lean_agrees) == (True, True, agrees)
+    assert found.verdict == ("holds" if agrees else "rejected")
+
+
+def test_the_kernel_refuses_a_table_with_a_win_below_the_stated_bound(book, sealing, monkeypatch):
+    monkeypatch.setattr(trial, "MOST_ROWS", 1)
+    model = Model.shipped("glow").changed({"certificate.py": "BOUND = 3\npotential = lambda world: 3\n"})
+    found = transfer(book.workspace, model, sealing(book, "glow", 1))
+    assert (found.proof_valid, found.proof_code, found.kernel_code) == (False, "kernel", "escape")
+
+
+@pytest.mark.parametrize(("need", "code"), [("distance(world)", "ok"), ("2", "escape")])
+def test_the_kernel_checks_a_weak_potential_by_itself(book, sealing, need, code):
+    """Each is true of every state that the cap reaches, but only the first excludes a win."""
+    text = (
+        "from model import step, won\nBOUND = 2\n"
+        "def distance(world):\n    return 2 - any(won(step(world, n)[0]) for n in range(len(world.lamps)))\n"
+        f"def potential(world):\n    return {need}\n"
+    )
+    model = python_only(Model.shipped("glow")).changed({"certificate.py": text})
+    found = transfer(book.workspace, model, sealing(book, "glow", 1))
+    assert (found.kernel_code, found.transfers, found.breach) == (code, code == "ok", None)
+
+
+def test_a_fault_beyond_the_cap_is_found_with_a_play_that_shows_it(book, sealing, edited):
+    stuck = "def step(world, action):\n    if not any(world.lit):\n        return world, cost(1)\n"
+    found = transfer(
+        book.workspace, python_only(edited("glow", ("def step(world, action):\n", stuck))), sealing(book, "glow", 1)
+    )
+    assert (found.verdict, found.transfers, found.compared_beyond_cap) == ("rejected", True, True)
+    assert (found.disagreement.rules, found.disagreement.cap > 2) == (["click_switches"], True)
 
 
 def test_costs_are_translated_as_stated(book, sealing, edited):
@@ -114,7 +152,7 @@ def test_errors_that_cancel_in_the_bound_do_not_transfer_unless_completed(book, 
     found = transfer(book.workspace, model, sealing(book, "glow", 1))
     assert (found.verdict, found.bound_correct, found.breach, found.transfers) == ("rejected", True, None, not moves)
     plays = [reason.count("ACTION6") for reason in found.reasons if "costs less than the certificate" in reason]
-    assert plays == [moves] * bool(moves)
+    assert (plays, found.kernel_code) == ([moves] * bool(moves), "escape" if moves else "ok")
 
 
 def test_a_model_cannot_redefine_what_is_said_of_it(book, sealing, edited):
@@ -147,9 +185,9 @@ def test_a_secret_answer_is_not_given_away(book, sealing):
         transfer(book.workspace, Model.shipped("glow"), sealing(book, "glow", 1, secret=True))
 
 
-def test_a_book_of_rules_is_not_a_whole_model(level):
+def test_a_book_of_rules_is_not_a_whole_model(level, edited):
     with pytest.raises(BadInput, match="lacks moves"):
-        transfer(level[0].workspace, Model.shipped("ring-cases"), level[1])
+        transfer(level[0].workspace, edited("tank", ("def moves(", "def unused(")), level[1])
 
 
 def test_steered_search_finds_injected_errors_and_raises_no_false_alarm(level):
@@ -172,9 +210,24 @@ def test_a_mutant_survives_only_where_checks_are_left_out(book, sealing):
     caught = mutate(book.workspace, subjects, Campaign(counts=counts))
     assert (caught.verdict, caught.injected, caught.caught, caught.false_alarms) == ("holds", 7, 7, 0)
     blind = mutate(
-        book.workspace, subjects, Campaign(counts=counts, without=("engine", "bound", "cover", "transfer", "kernel"))
+        book.workspace,
+        subjects,
+        Campaign(counts=counts, without=("engine", "bound", "cover", "transfer", "beyond", "kernel")),
     )
     assert (blind.verdict, blind.caught) == ("rejected", 2)
+
+
+@pytest.mark.parametrize(("far", "same"), [("False", True), ("not any(world.lit)", False)])
+def test_a_mutant_that_differs_only_beyond_the_cap_is_not_equivalent(book, sealing, edited, far, same):
+    sealed, models = (
+        sealing(book, "glow", 1),
+        [Model.shipped("glow"), edited("glow", ("cost(1)", f"cost(1 + ({far}))"))],
+    )
+    with desk(book.workspace) as at:
+        loaded = [at.frozen(model) for model in models]
+        one, other = (trial.Trial(running, arena_for(running, *at.sealed(sealed)), at.prover) for running in loaded)
+        assert one.solution == other.solution
+        assert equivalent((one.whole, one.opening_worlds), (other.whole, other.opening_worlds), 100_000) == same
 
 
 @pytest.mark.slow

@@ -27,6 +27,10 @@ _KINDS: dict[str, tuple[type[Receipt], Modelled]] = {
     "model_faults": (FaultsReceipt, Modelled.FAULTS),
     "mutations": (MutateReceipt, Modelled.MUTATE),
 }
+_LEAN = (
+    "Lean's kernel",
+    "that the model's Lean does not bend the code that states its openings or runs it beside Python",
+)
 _MICROSECONDS_A_REPORT, _MICROSECONDS_A_MUTANT = 5_000_000, 1_000_000
 
 
@@ -72,7 +76,7 @@ class ModelReports(Examiner):
     def _claim(self, entry: Entry[Any], shelf: Shelf, game: Reference | None) -> Claim:
         (position, _, receipt), models = entry, self.case.find(Models)
         kind, check = receipt.kind().partition("/")[0], dict(_KINDS.values())[type(receipt)]
-        claim = Claim(kind, f"{kind}:{position}", _statement(receipt), position, trusts=(*TRUSTS, "Lean's kernel"))
+        claim = Claim(kind, f"{kind}:{position}", _statement(receipt), position, trusts=(*TRUSTS, *_LEAN))
         claim.details, claim.uses_engine = {"result": receipt.verdict}, True
         claim.cost = _MICROSECONDS_A_REPORT + _MICROSECONDS_A_MUTANT * getattr(receipt, "injected", 0)
         ids = getattr(receipt, "models", None) or [

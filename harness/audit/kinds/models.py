@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from harness.agents import agent_kinds
 from harness.audit.case import Case, Examiner
+from harness.audit.kinds.games import Games, Reference
 from harness.audit.kinds.runs import Runs
 from harness.audit.plays import Registered, Spool
 from harness.claims import Claim, recomputed
 from harness.runs.frozen import thaw
-from harness.runs.receipts import Bank, Opening, Registration, Start
+from harness.runs.receipts import Bank, Import, Opening, Registration, Start
 from harness.runs.registry import Run
 from harness.text import counted
 from harness.worldmodels.receipts import CheckReceipt, Modelled, ModelReceipt
@@ -26,14 +27,18 @@ from ledger.tree import BLOCK
 if TYPE_CHECKING:
     from harness.worldmodels.recheck import Frozen, Played
 
-TRUSTS = ("that the model's rules mean what their claims say",)
+TRUSTS = (
+    "that the model's rules mean what their claims say",
+    "each checker's own TRUE or NA, where no prediction bears it out",
+    "that the model's parser tells what a frame shows",
+)
 _MICROSECONDS_A_MODEL, _MICROSECONDS_A_TRANSITION = 500_000, 500
 
 
 class Models(Examiner):
     tables = {"models": ModelReceipt, "model_checks": CheckReceipt}
     recorded_claims = ("SELECT receipt, 'model_check', model, game || ' ' || verdict FROM model_checks",)
-    also_reads = (Registration, Start, Opening, Bank)
+    also_reads = (Registration, Start, Opening, Bank, Import)
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)
@@ -41,6 +46,7 @@ class Models(Examiner):
         self._latest: dict[tuple[str, str], Frozen] = {}
         self._checks: dict[tuple[str, str], list[Entry[CheckReceipt]]] = defaultdict(list)
         self._plays: list[Entry[Any]] = []
+        self._imported: dict[int, Reference] = {}
         self._revisions: list[Claim] = []
         self._revised: dict[str | None, list[str]] = defaultdict(list)
 
@@ -49,8 +55,11 @@ class Models(Examiner):
             self._revise(entry, shelf)
         elif isinstance(entry.receipt, CheckReceipt):
             self._checks[entry.receipt.model, entry.receipt.game].append(entry)
-        else:
+        elif not isinstance(entry.receipt, Import):
             self._plays.append(entry)
+        elif reference := self.case.find(Games).latest.get(entry.receipt.game):  # If not, its own claim is rejected.
+            self._plays.append(entry)
+            self._imported[entry.position] = reference
 
     def _revise(self, entry: Entry[ModelReceipt], shelf: Shelf) -> None:
         from harness.worldmodels import recheck
@@ -87,7 +96,11 @@ class Models(Examiner):
         openings = [entry for entry in entries if isinstance(entry.receipt, Opening)]
         claim.rests_on += tuple(f"play:{entry.receipt.run}/{game}" for entry in openings)
         shelves = {block: self.case.evidence.shelf(block * BLOCK) for block in range(before // BLOCK + 1)}
-        return Played(game, entries, [Spool(self.case.scratch).path(entry.position) for entry in openings], shelves)
+        sources = {e.position: self._imported[e.position].load for e in entries if e.position in self._imported}
+        claim.rests_on += tuple(f"import:{position}" for position in sources)
+        claim.uses_engine |= bool(sources)
+        spools = [Spool(self.case.scratch).path(entry.position) for entry in openings]
+        return Played(game, entries, spools, shelves, sources)
 
     def claims(self) -> Iterable[Claim]:
         yield from self._revisions
@@ -137,6 +150,7 @@ class Models(Examiner):
             f"model_gate:{run.id}/{game}",
             f"In run {run.id}, no action in {game} was made while a rule of its model was FALSE or ERR.",
             opening.position,
+            trusts=TRUSTS,
             rests_on=(f"play:{run.id}/{game}", *sorted({_check_id(check.receipt) for check in checks})),
             recompute=functools.partial(_check_gate, terms, models, opening, spool, checks),
             names=(entry.receipt.name, run.id),

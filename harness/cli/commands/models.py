@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from harness.runs.workspace import Workspace
 
 _KINDS = ("decomposition", "composition", "generalisation", "specialisation")
-_STAGES = ("engine", "bound", "cover", "certificate", "transfer", "python-lean", "proof", "kernel")
+_STAGES = ("engine", "bound", "cover", "certificate", "transfer", "beyond", "python-lean", "proof", "kernel")
 _MODEL = click.argument("folder", metavar="MODEL", type=PATH)
 _GAME = click.option("--game", metavar="ID", help="In place of the model's GAME.")
 
@@ -119,7 +119,7 @@ def faults(workspace: Workspace, folder: Path, sealed: str, actions: int, errors
     return _judged(faults(workspace, Model.read(folder), sealed, actions=actions, errors=errors, progress=progress))
 
 
-@command("mutate", games=True)
+@command("mutate", games=True, cluster=True)
 @click.argument("subjects", metavar="[MODEL SEALED_ID]...", nargs=-1)
 @click.option(
     "--seed", "seeds", type=int, metavar="N", multiple=True, default=[0], help="May be repeated. [default: 0]"

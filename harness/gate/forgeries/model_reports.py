@@ -43,7 +43,7 @@ def _searched(stage: Stage) -> None:
 def _mutated(stage: Stage) -> None:
     from harness.worldmodels.mutate import mutate
 
-    blind = Campaign(counts=(1, 0, 0, 0, 1, 0), without=("engine", "bound", "cover", "transfer", "kernel"))
+    blind = Campaign(counts=(1, 0, 0, 0, 1, 0), without=("engine", "bound", "cover", "transfer", "beyond", "kernel"))
     mutate(stage.workspace, [(_glow(), _sealed(stage))], blind)
 
 

@@ -1,5 +1,6 @@
 """Plays that put a model to the test, chosen with the model alone."""
 
+import functools
 import math
 import random
 from collections import Counter
@@ -25,14 +26,15 @@ class _Steering:
     def __init__(self, loaded: Loaded, level: int, cap: float, rules: list[str]) -> None:
         self.loaded, self.level, self.cap = loaded, level, cap
         self.rules = [rule for rule in loaded.book.rules if rule.name in rules]
+        self._outcomes = functools.cache(loaded.atlas.outcomes)
         self._cases: dict[Edge, tuple[str, ...]] = {}
 
     def after(self, edge: Edge) -> tuple[str, Position | None]:
         (world, used), action = edge
-        outcome = self.loaded.atlas.outcomes(world)[action]
-        if not outcome or (paid := outcome[1].pay(used, self.cap)) is None:
+        outcome = self._outcomes(world)[action]
+        if not outcome or (paid := outcome[2].pay(used, self.cap)) is None:
             return "lost", None
-        return ("solved", None) if self.loaded.atlas.won[outcome[0]] else ("played", (outcome[0], paid))
+        return ("solved", None) if outcome[1] else ("played", (outcome[0], paid))
 
     def move(self, edge: Edge) -> str:
         return str(self.loaded.model.moves(self.loaded.atlas.worlds[edge[0][0]])[edge[1]])
@@ -54,7 +56,7 @@ class _Steering:
         found: list[tuple[Position, tuple[Edge, ...]]] = [(start, ())]
         least, routes = {start[0]: start[1]}, []
         for position, route in found:
-            for action in range(len(self.loaded.atlas.outcomes(position[0]))):
+            for action in range(len(self._outcomes(position[0]))):
                 routes.append((*route, (position, action)))
                 if (end := self.after((position, action))[1]) and end[1] < least.get(end[0], math.inf):
                     least[end[0]] = end[1]

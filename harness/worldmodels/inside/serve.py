@@ -10,8 +10,9 @@ from harness.games.host.engine import Source
 from harness.games.host.wire import Channel
 from harness.worldmodels.inside import loading
 from harness.worldmodels.inside.atlas import Atlas
-from harness.worldmodels.inside.book import Book
-from harness.worldmodels.inside.reel import Reel
+from harness.worldmodels.inside.book import Answer, Book, Screen
+from harness.worldmodels.inside.screens import Screens
+from harness.worldmodels.inside.values import spelled
 
 T = TypeVar("T")
 
@@ -22,7 +23,7 @@ class Loaded:
     def __init__(self, files: dict[str, str], watch: loading.Watch) -> None:
         self.model, self.watch = loading.load(files), watch
         self.book = Book(self.model, watch)
-        self.reels: dict[int, Reel] = {}
+        self.screens = Screens(self.model, watch)
         self.atlas = Atlas(self.model, watch)
         self.payload = b""
 
@@ -48,56 +49,65 @@ def serve(source: Source, channel: Channel) -> None:
                 answer = function(loaded, *request["arguments"])
             body = json.dumps(answer).encode()
         except BaseException as error:
-            channel.send(loading.explain(error))
+            channel.send([loading.explain(error), False])
         else:
-            channel.send("", body)
+            channel.send(["", bool(loaded.book.timed_out or loaded.screens.hung)], body)
 
 
 def describe(loaded: Loaded) -> dict[str, object]:
     rules = [
-        {"name": rule.name, "claim": rule.claim, "evidence": rule.evidence, "digest": loading.fingerprint(rule)}
-        for rule in loaded.book.rules[: len(loaded.book.rules) - (not loaded.book.missing)]
+        {"name": rule.name, "claim": rule.claim, "evidence": rule.evidence, "effects": rule.effects}
+        | {"predicts": bool(rule.predict), "digest": loading.fingerprint(rule)}
+        for rule in loaded.book.rules
     ]
     settings = {name.lower(): getattr(loaded.model, name) for name in _SETTINGS if hasattr(loaded.model, name)}
     return settings | {"rules": rules, "missing": loaded.book.missing}
 
 
-def extend(loaded: Loaded, tape: int, nodes: list[list[Any]]) -> list[int]:
-    return loaded.reels.setdefault(tape, Reel(loaded.model, loaded.watch)).extend(nodes, loaded.payload)
+def advance(loaded: Loaded, sights: list[Any], moves: list[Any]) -> tuple[list[int], list[Answer]]:
+    """See some screens, and then say what is expected of some moves."""
+    screens = loaded.screens
+    screens.take(loaded.payload)
+    memories = [screens.see(*sight) for sight in sights]
+    return memories, [loaded.book.forecast(screens[start], move) for start, move in moves]
 
 
-def judge(loaded: Loaded, tape: int, nodes: list[int]) -> tuple[list[str], bool]:
-    verdicts = [loaded.book.verdicts(loaded.reels[tape].transition(node)) for node in nodes]
-    return verdicts, bool(loaded.book.timed_out)
+def read(loaded: Loaded, screens: list[int]) -> list[Answer | None]:
+    def reading(screen: Screen) -> Answer:
+        return {"world": spelled(screen.world), "budget": screen.budget}
+
+    return [loaded.book.guarded("<parse>", reading, loaded.screens[screen]) for screen in screens]
 
 
-def mismatch(loaded: Loaded, tape: int, node: int, rule: int) -> dict[str, object]:
-    return loaded.book.mismatch(loaded.book.rules[rule], loaded.reels[tape].transition(node))
+def rejoin(loaded: Loaded, screens: list[int]) -> list[Answer | None]:
+    def joined(screen: Screen) -> Answer:
+        return {"world": spelled(loaded.model.join(*loaded.model.split(screen.world)))}
+
+    return [loaded.book.guarded("<join>", joined, loaded.screens[screen]) for screen in screens]
 
 
-def judge_anywhere(loaded: Loaded, tape: int, nodes: list[int], rule: int) -> str:
-    """One rule's verdicts with its scope taken away."""
-    unscoped = replace(loaded.book.rules[rule], scope=None)
-    return "".join(loaded.book.verdict(unscoped, loaded.reels[tape].transition(node)) for node in nodes)
+def check(loaded: Loaded, transitions: list[Any]) -> list[str]:
+    book, played = loaded.book, (loaded.screens.transition(*each) for each in transitions)
+    return ["".join([book.verdict(rule, t) for rule in book.rules]) for t in played]
 
 
-def readings(loaded: Loaded, tape: int, nodes: list[int]) -> list[tuple[int, str, bool]]:
-    """For each transition: which world is before it (-1 if none can be read), what the whole model expects of it, and
-    whether `split` and `join`, if the model has them, give that world back."""
-    numbers: dict[object, int] = {}
-    found = []
-    for t in map(loaded.reels[tape].transition, loaded.watched(nodes)):
-        try:
-            world = t.before if hasattr(loaded.model, "parse") else t.frame_before.tobytes()
-            expected = None if loaded.book.missing else loaded.book.dynamics.forecast(world, t.move, t.start.budget)
-            whole = hasattr(loaded.model, "split") and loaded.model.join(*loaded.model.split(world)) == world
-            found.append(
-                (
-                    numbers.setdefault(world, len(numbers)),
-                    f"{expected.effect} {expected.used}" if expected else "",
-                    whole,
-                )
-            )
-        except Exception:
-            found.append((-1, "", False))
-    return found
+def anywhere(loaded: Loaded, number: int, transitions: list[Any]) -> list[tuple[str, Answer | None]]:
+    """One rule's word and prediction, with its scope taken away."""
+    book, screens, rule = loaded.book, loaded.screens, replace(loaded.book.rules[number], scope=None)
+    return [
+        (
+            book.verdict(rule, screens.transition(start, move, effect, end)),
+            book.guarded(rule.name, book.prediction, rule, screens[start], move),
+        )
+        for start, move, effect, end in transitions
+    ]
+
+
+def explanation(loaded: Loaded, number: int, transition: list[Any]) -> Answer:
+    """The checker's error, or the frame that was expected."""
+    book, t = loaded.book, loaded.screens.transition(*transition)
+    rule = book.rules[number] if number < len(book.rules) else None
+    if rule and "error" in (said := book.guarded(rule.name, book.check, rule, t) or {}):
+        return said
+    drawn = book.guarded("<draw>", book.picture, rule, t) if t.effect == "played" else None
+    return {"cells": (drawn or {}).get("cells", [])}
