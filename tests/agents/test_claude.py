@@ -1,4 +1,6 @@
+import json
 import shutil
+from itertools import pairwise
 
 import pytest
 
@@ -7,7 +9,10 @@ from harness.agents.exam import questions
 from harness.agents.mind import hunting, prompts
 from harness.agents.mind.rerun import rerun_named
 from harness.agents.priors import keeping
+from harness.agents.records import LedgerRecords
+from harness.llm.client import message_of
 from harness.runs.agent import GateShut
+from harness.runs.receipts import Action
 from harness.runs.session import Session
 from ledger.errors import BadInput, CannotCheck, Refused, Rejected
 from tests.agents.scripted import DOWN, LEVEL_ONE, RIGHT, UP, call, holds, launch, play, register, results, told
@@ -86,14 +91,48 @@ def test_stop_reasons_and_malformed_calls_cost_no_action(book):
         Say([tool("act", moves="up"), tool("act", moves=[RIGHT, "JUMP"]), tool("simulate", moves=[UP]), tool("act")]),
         Fail(529),
         Say([act], "model_context_window_exceeded"),
-        Fail(400, "prompt is too long"),
         call("look"),
+        Fail(400, "prompt is too long"),
         Say([act], "refusal"),
     ]
     view, server = play(book, "odd", script)
     assert (view.actions, view.stop_reason, len(server.requests)) == (0, "agent_stopped", len(script))
-    assert [text[:6] for text in results(server)[:4]] == ["error:"] * 4
-    assert len(server.requests[6]["messages"]) == 1
+    assert [text[:6] for text in results(server)[:5]] == ["error:"] * 5
+    assert [len(request["messages"]) for request in server.requests[6:]] == [1, 3, 1]
+    holds(book)
+
+
+@pytest.mark.parametrize("max_tokens", [1000, 20_000], ids=["whole", "streamed"])
+def test_a_cut_reply_goes_back_with_its_signed_thinking(book, max_tokens):
+    cut = [[thinking("one"), tool("act")], [thinking("two")], [thinking("three") | {"signature": ""}]]
+    view, server = play(book, "cut", [*(Say(blocks, "max_tokens") for blocks in cut), "Done."], max_tokens=max_tokens)
+    kept = [message["content"][0] for message in server.requests[-1]["messages"] if message["role"] == "assistant"]
+    assert (kept, view.actions) == ([thinking("one"), thinking("two")], 0)
+    assert results(server) == [f"error: {prompts.NOT_RUN}"]
+
+
+def test_a_context_has_no_more_pictures_than_a_request_may(book):
+    picture = tool("look", how="picture")
+    script = [Say([picture] * 101), call("scratchpad", text="Seen."), Say([picture]), "Done."]
+    _, server = play(book, "gallery", script)
+    assert told(server.requests[1]).strip() == prompts.NEARLY_FULL
+    assert [isinstance(said, list) for said in results(server)] == [True] * 100 + [False, True]
+
+
+def test_a_refused_request_is_sent_again_only_if_that_can_help(book):
+    def interrupted(script, **options):
+        with MessagesServer(script).as_anthropic() as server, pytest.raises(CannotCheck, match="--resume"):
+            api.run(book.workspace, "odd", **options)
+        return [len(request["messages"]) for request in server.requests]
+
+    register(book, "odd")
+    poor, invalid = Fail(400, "Your credit balance is too low."), Fail(400, "messages.1: invalid")
+    assert interrupted([call("act", moves=[UP]), poor]) == [1, 3]
+    assert interrupted([poor], resume=True) == [3]
+    assert interrupted([invalid, call("look"), invalid, invalid], resume=True) == [3, 1, 3, 1]
+    with MessagesServer([invalid]).as_anthropic():
+        view = api.run(book.workspace, "odd", resume=True)
+    assert (view.stop_reason, view.actions, "messages.1: invalid" in view.error) == ("agent_error", 1, True)
     holds(book)
 
 
@@ -185,16 +224,35 @@ def test_the_shipped_registrations_pass_a_dry_run(book, request, name, usd):
 
 @pytest.mark.slow
 def test_the_local_model_drives_the_loop(book, local_model, monkeypatch):  # noqa: F811
-    from harness.audit.query import query
-
     monkeypatch.setenv("LOCAL_BASE_URL", local_model.url)
     book.commit({"prices.toml": local_model.prices})
-    advice = "".join(f'{{ when = "{when}", say = "Call a tool." }},' for when in ("stopped", "lost"))
-    extra = f'interventions = [{advice}]\n[llm]\nprices = "prices.toml"\n'
-    register(book, "local", model=local_model.name, max_tokens=48, turns=4, extra=extra)
-    view = book.run("local")
-    rerun = rerun_named(book.workspace, "local")
-    print(view, rerun, query(book.workspace, "SELECT outcome, input_tokens, output_tokens FROM llm_calls"))
-    assert (view.error, rerun.calls >= 2, rerun.actions) == (None, True, view.actions)
-    assert view.usd > 0
+    made, refused = [], []
+    for name in map("local-{}".format, range(15)):  # It tends to repeat its first call, which is sampled.
+        register(book, name, model=local_model.name, max_tokens=64, turns=4, extra='[llm]\nprices = "prices.toml"\n')
+        view = book.run(name)
+        answers = answered_calls(book, name)
+        assert (view.error, rerun_named(book.workspace, name).actions) == (None, view.actions)
+        for arguments, is_error, actions in answers:
+            (refused if is_error else made).append((arguments, actions))
+        print(view, *answers, sep="\n")
+        if len(made) >= 3 and refused:
+            break
+    assert sum(actions for _, actions in made) >= 3
+    assert {actions for _, actions in refused} == {0}
     holds(book)
+
+
+def answered_calls(book, name):
+    """For each reply with one call: its arguments, whether it got an error, and the actions that it led to."""
+    with book.workspace.reader() as log:
+        records = LedgerRecords(log, book.workspace.library())
+        run = records.latest_run(name)
+        actions = [entry.position for entry in records.of_run(run) if isinstance(entry.receipt, Action)]
+        found = []
+        for earlier, later in pairwise(records.transcript(run).exchanges()):
+            calls = [block.input for block in message_of(earlier.reply).content if block.type == "tool_use"]
+            answer = json.loads(later.request)["messages"][-1]["content"][0]
+            if len(calls) == 1 and answer["type"] == "tool_result":
+                made = sum(earlier.position < at < later.position for at in actions)
+                found.append((calls[0], answer.get("is_error", False), made))
+    return found

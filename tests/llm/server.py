@@ -61,11 +61,16 @@ def broken_rules(request):
         if sorted(answered) != sorted(asked) or any(block["type"] != "tool_result" for block in blocks[: len(asked)]):
             yield f"messages.{number}: must begin with one tool_result for each tool_use just before it"
         asked = [block["id"] for block in blocks if block["type"] == "tool_use"]
+        if blocks and blocks[-1]["type"].endswith("thinking"):
+            yield f"messages.{number}: the final block cannot be thinking"
         for block in blocks:
             if block["type"] == "text" and not block["text"].strip():
                 yield f"messages.{number}: text blocks must not be empty"
             if block["type"] == "thinking" and block.get("signature") != _signature(block["thinking"]):
                 yield f"messages.{number}: a thinking block was changed"
+    inner = [block for message in messages for outer in _blocks(message) for block in (outer, *_blocks(outer))]
+    if sum(block["type"] == "image" for block in inner) > 100:
+        yield "messages: at most 100 images"
     names = [entry.get("name", "") for entry in tools]
     if len(set(names)) != len(names) or not all(re.fullmatch(r"[\w-]{1,128}", name) for name in names):
         yield "tools: names must be unique, of letters, digits, _ and -"

@@ -33,6 +33,9 @@ NEARLY_FULL = "Your context is nearly full. After your next reply it starts afre
 CONTINUED = (
     "Your context was full, and has started afresh. You were asked:\n\n{task}\n\nThings now stand so:\n\n{recap}"
 )
+NOT_RUN = "This call was not run, since its reply did not finish."
+NOTHING_SAID = "[The reply ends here.]"
+NO_MORE_PICTURES = "This context holds as many pictures as it can. Look again when it has started afresh."
 AFTER_STOP = {
     "max_tokens": "That reply was cut off at its length limit, so none of its tool calls was run.",
     "schema_enforcement_failed": "That reply did not fit the tools' schemas, so it was discarded.",

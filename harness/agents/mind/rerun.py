@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from harness.agents.claude import Claude
 from harness.agents.examinee import Examinee, mind_in
+from harness.agents.mind.conversation import Unservable
 from harness.agents.mind.playing import play_games
 from harness.agents.mind.tape import Ended, Tape
 from harness.agents.receipts import Conduct, Delivery, Memory, Promise, ToolOutput
@@ -83,6 +84,9 @@ def _follow(records: Records, run: Run, frozen: Frozen, settings: Claude) -> Non
             capped = ended.at_a_call and any(isinstance(entry.receipt, Cutoff) for entry in records.of_run(run))
             if run.end and not run.end.receipt.error and not capped:
                 Conduct.REEXECUTION.fail(f"Receipt {run.end.position} ends the run where the replies lead further.")
+        except Unservable:
+            if run.end and not run.end.receipt.error:
+                Conduct.REEXECUTION.fail(f"Receipt {run.end.position} hides that the API's refusal ended the run.")
         except BadInput as error:
             Conduct.REEXECUTION.fail(f"Its record cannot be followed. {error}")
         tape.finish()

@@ -18,6 +18,10 @@ LINES_MISSING: Your answer must end with a VERDICT line and a CONFIDENCE line. G
   it again in full, with them.
 NEARLY_FULL: Your context is nearly full. After your next reply it starts afresh from
   the scratchpad.
+NOTHING_SAID: '[The reply ends here.]'
+NOT_RUN: This call was not run, since its reply did not finish.
+NO_MORE_PICTURES: This context holds as many pictures as it can. Look again when it
+  has started afresh.
 PROCEDURE: 'You are playing a turn-based game on a board of 64 by 64 cells. Nobody
   will tell you its rules or its goal. Win as many levels as you can, in as few actions
   as you can.
