@@ -12,14 +12,14 @@ from msgspec import Meta
 
 from harness import sandbox
 from harness.llm.secrecy import looks_secret
-from harness.runs.agent import Materials, OutOfTime, Table
+from harness.runs.agent import Layout, Materials, OutOfTime, Table
 from harness.runs.session import Session
 from harness.serving import jail
 from harness.serving.footprint import Footprint
 from harness.serving.process import Printed, supervised, supervisor_command
 from harness.serving.settings import Served
 from harness.text import suggestion
-from ledger.errors import BadInput, CannotCheck
+from ledger.errors import BadInput, CannotCheck, Refused
 
 _NEVER_PASSED = ("ARC_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY")
 _SCRIPTS = (".py", ".sh", ".js", ".mjs")
@@ -39,6 +39,8 @@ class Command(Served, frozen=True, kw_only=True):
     command: Annotated[tuple[str, ...], Meta(min_length=1)]
     folder: str = "."
     """What is copied and run in, from the registration's folder."""
+    files: tuple[str, ...] | None = None
+    """If given, it gets only these files and folders of `folder`, and the files that `command` names."""
     env: dict[str, str] = {}
     pass_env: tuple[str, ...] = ()
     read: tuple[str, ...] = ()
@@ -50,6 +52,26 @@ class Command(Served, frozen=True, kw_only=True):
     @property
     def unconfined(self) -> bool:
         return self.network or not self.sandbox
+
+    def named_files(self, layout: Layout) -> dict[str, str]:
+        """By their paths in its folder, their paths in the repository."""
+        below = {posixpath.relpath(path, self._folder(layout)): path for path in layout.files}
+        below = {name: path for name, path in below.items() if not name.startswith("../")}
+        named = {name: below[name] for name in map(posixpath.normpath, self.command) if name in below}
+        for entry in map(posixpath.normpath, self.files or ()):
+            found = {name: path for name, path in below.items() if entry == "." or f"{name}/".startswith(f"{entry}/")}
+            if not found:
+                raise BadInput(
+                    f"agent.files: git has no {entry[:80]} in the agent's folder. {suggestion(entry, below)}"
+                )
+            named |= found
+        return named
+
+    def read_paths(self, root: Path, layout: Layout) -> list[Path]:
+        return [Path(os.path.normpath(root / layout.folder / Path(path).expanduser())) for path in self.read]
+
+    def _folder(self, layout: Layout) -> str:
+        return posixpath.normpath(posixpath.join(layout.folder, self.folder))
 
     def preflight(self, materials: Materials) -> None:
         prepared = self._prepare(materials)
@@ -94,7 +116,7 @@ class Command(Served, frozen=True, kw_only=True):
         assert materials.repository
         assert materials.workspace
         root, layout = materials.repository.resolve(), materials.layout
-        folder = posixpath.normpath(posixpath.join(layout.folder, self.folder))
+        folder = self._folder(layout)
         if folder.startswith(("..", "/")) or not (root / folder).is_dir():
             raise BadInput(f"agent.folder: {self.folder!r} is no folder of the repository.")
         words = (*self.command, *self.read, *self.env, *self.env.values())
@@ -103,6 +125,10 @@ class Command(Served, frozen=True, kw_only=True):
         if barred := [name for name in self.pass_env if name in _NEVER_PASSED]:
             raise BadInput(f"agent.pass_env: {barred[0]} is never given to an agent. It gets a token in its place.")
         files = jail.own_files(layout, folder, root, materials.workspace, opaque=self.opaque)
+        if self.files is not None:
+            allowed, files = files, self.named_files(layout)
+            if held_back := sorted(files.keys() - allowed.keys()):
+                raise Refused(f"The agent may not have {held_back[0]}: it holds a game, an answer or a secret.")
         script = next(iter(self.command[1:]), "")
         named = script.endswith(_SCRIPTS) and not script.startswith(("-", "/"))
         if named and posixpath.normpath(script) not in files:
@@ -110,7 +136,7 @@ class Command(Served, frozen=True, kw_only=True):
                 f"agent.command: {script} is not among the agent's files in git. {suggestion(script, files)}"
             )
         program = jail.find_program(self.command[0], [root / folder, root], files)
-        read = [Path(os.path.normpath(root / layout.folder / Path(path).expanduser())) for path in self.read]
+        read = self.read_paths(root, layout)
         if absent := [path for path in read if not path.exists()]:
             raise BadInput(f"agent.read: there is no {absent[0]}.")
         return _Prepared(root, files, program, [*program.needs, *read])

@@ -1,13 +1,14 @@
 """The agent of a sealed study's arm: a claude or command agent, held to attempts and interviews."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
 
 from harness.agents import agent_kinds
 from harness.agents.claude import Claude
-from harness.runs.agent import Agent, Materials, Table
+from harness.agents.command import Command
+from harness.runs.agent import Agent, Layout, Materials, Table
 from harness.runs.terms import convert
 from harness.runs.workspace import Workspace
 from ledger.errors import BadInput
@@ -32,7 +33,9 @@ class Examinee(Agent, frozen=True, kw_only=True):
         settings = dict(self.player)
         if (kind := str(settings.pop("kind", "")).lower()) not in ("claude", "command"):
             raise BadInput(f'An arm\'s agent.kind is "claude" or "command", not {kind!r}.')
-        return convert(settings | ({"opaque": True} if kind == "command" else {}), agent_kinds()[kind], "agent.")
+        if kind == "command":
+            settings = {"files": []} | settings | {"opaque": True}
+        return convert(settings, agent_kinds()[kind], "agent.")
 
     @property
     def unconfined(self) -> bool:
@@ -41,10 +44,18 @@ class Examinee(Agent, frozen=True, kw_only=True):
     def models(self) -> Sequence[str]:
         return self.sitter.models()
 
+    def artifacts(self, layout: Layout) -> Iterable[str]:
+        """So that an auditor sees all that a command was given."""
+        return sitter.named_files(layout).values() if isinstance(sitter := self.sitter, Command) else ()
+
     def preflight(self, materials: Materials) -> None:
         if len(materials.layout.games) != 1:
             raise BadInput("An examinee plays one sealed level.")
         self.sitter.preflight(materials)
+        if isinstance(sitter := self.sitter, Command):
+            from harness.agents.exam.leaks import refuse_leaks
+
+            refuse_leaks(sitter, materials)
 
     def play(self, table: Table, materials: Materials) -> None:
         if isinstance(self.sitter, Claude):

@@ -32,7 +32,7 @@ from harness.llm.transcript import Transcript
 from harness.runs.frozen import Frozen, thaw
 from harness.runs.history import by_prefix
 from harness.runs.receipts import Action, Bank, Cutoff, Opening, Output, unsalted
-from harness.runs.registry import Registry, Run
+from harness.runs.registry import Registered, Registry, Run
 from harness.search.answers import Search
 from harness.text import suggestion
 from harness.worldmodels.receipts import CheckReceipt, ModelReceipt, TransferReceipt
@@ -98,7 +98,9 @@ class Records(abc.ABC):
         return runs[-1]
 
     def frozen(self, run: Run) -> Frozen:
-        registered = run.registered
+        return self.frozen_as(run.registered)
+
+    def frozen_as(self, registered: Registered) -> Frozen:
         games = list(registered.identities.values())
         return thaw(registered.receipt, games, self.shelf(registered.entry.position), agent_kinds())
 

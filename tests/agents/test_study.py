@@ -5,15 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import api
-from harness.agents.exam import grading
+from harness.agents.exam import grading, leaks
 from harness.agents.exam.lines import read_lines
 from harness.agents.exam.report import view
 from harness.games.library import Library
+from harness.runs.views import output
 from harness.search.sealing import load_sealed, seal
-from ledger.errors import BadInput, CannotCheck
+from ledger.errors import BadInput, CannotCheck, Refused
 from tests.agents.scripted import DOWN, LEFT, LEVEL_ONE, MODEL, RIGHT, UP, call, holds, launch, results, told
 from tests.llm.server import Fail, MessagesServer
-from tests.support import ROOT
+from tests.support import ROOT, rejections
 
 CLAUDE = f'kind = "claude", model = "{MODEL}", max_tokens = 1000'
 PLAIN = f'[[arm]]\nname = "plain"\nagent = {{ {CLAUDE} }}\n'
@@ -103,8 +104,6 @@ if os.environ["PROOFBOOK_PHASE"] == "interview":
 
 
 def test_a_command_agent_is_examined_too(book):
-    from harness.runs.views import output
-
     book.commit({"agent.py": PROGRAM})
     arm = '[[arm]]\nname = "mine"\nagent = { kind = "command", command = ["python3", "agent.py"] }\n'
     register(book, arm, "attempts = 1\nattempts_after_feedback = 1")
@@ -114,6 +113,52 @@ def test_a_command_agent_is_examined_too(book):
     assert (done.outcome, row.initial.grade, row.after_feedback.grade) == ("falsified", "high", "low")
     assert "[False, True, True]g[True, True, True]g" * 2 in output(book.workspace, row.name)
     assert "could have read" not in holds(book, repo=book.project)["study-result"].statement
+
+
+def command_arm(keys):
+    return f'[[arm]]\nname = "mine"\nagent = {{ kind = "command", command = ["sh", "agent.sh"], {keys} }}\n'
+
+
+def test_a_command_gets_only_the_files_that_are_named(book):
+    book.commit({"agent.sh": "find . -type f | sort", "lib/a.txt": "a", "library.txt": "b", "notes.txt": "BOUND: 8"})
+    register(book, command_arm('files = ["./lib/"]'), "attempts = 1")
+    [row] = book.run("study").runs
+    assert set(output(book.workspace, row.name).split()) == {"./agent.sh", "./lib/a.txt"}
+    holds(book)
+
+
+def test_what_is_known_to_be_the_answer_is_refused(book):
+    tank = Library().find("tank").source.decode()
+    given = {
+        "a game, an answer or a secret": tank,
+        "a game's source": f"{tank}\n# Changed.",
+        "a world model of tank": (ROOT / "fixtures/models/tank/Model.lean").read_text(),
+        "a route that wins": (ROOT / "registrations/moves/tank.txt").read_text(),
+        "least budget": "The least cap is 8.",
+    }
+    for reason, text in given.items():
+        book.commit({"agent.sh": "true", "lib/it": text})
+        with pytest.raises(Refused, match=reason):
+            register(book, command_arm('files = ["lib"]'))
+    for keys, reason in {
+        'read = ["lib"]': "lib/it holds the level's least budget",
+        'files = ["study.toml"]': "may not have study.toml",
+        f'env = {{ PLAN = "{" ".join([UP, *LEVEL_ONE]).lower()}" }}': "env holds a route",
+    }.items():
+        with pytest.raises(Refused, match=reason):
+            register(book, command_arm(keys))
+    with pytest.raises(BadInput, match="git has no lob"):
+        register(book, command_arm('files = ["lob"]'))
+    book.commit({"lib/it": f"The least cap is 80. {' '.join([UP, DOWN, LEFT, RIGHT] * 9)} ACTION6 99 99"})
+    register(book, command_arm('files = ["lib"]'))
+
+
+def test_the_audit_finds_an_answer_that_was_let_through(book, monkeypatch):
+    book.commit({"agent.sh": "echo BOUND: 8"})
+    with monkeypatch.context() as patch:
+        patch.setattr(leaks, "refuse_leaks", lambda *_: None)
+        register(book, command_arm("seconds = 9"))
+    assert "agent.sh holds the level's least budget" in rejections(book.audit())["study-secrecy"]
 
 
 def test_the_result_says_that_an_arm_had_no_sandbox(book):

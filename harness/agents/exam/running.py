@@ -51,13 +51,15 @@ class _Passed(Exception):
 def register(workspace: Workspace, file: Path) -> StudyRegistered:
     source = read_limited(file, MAX_FILE_BYTES)
     terms = parse_study(source, file)
-    _try_each_arm(workspace, file, terms)
+    _try(workspace, file, terms, {slot.arm.name: (slot.name, slot.level.game) for slot in terms.slots()}.values())
     arenas: dict[object, str] = {}
     games = {}
     with workspace.writer() as log:
         for name, arm, level in terms.slots():
             key = name if arm.gate else level
             games[name] = arenas[key] = arenas.get(key) or _seal(log, workspace, level)
+    # Only now is there an answer to look for in what each arm is given.
+    _try(workspace, file, terms, {(s.arm.name, s.level): (s.name, games[s.name]) for s in terms.slots()}.values())
     for name, game in games.items():
         registering.register(workspace, file, agent_kinds(), arm=(name, [game]))
     with workspace.writer() as log:
@@ -66,8 +68,8 @@ def register(workspace: Workspace, file: Path) -> StudyRegistered:
     return StudyRegistered(terms.name, entry.id, tuple(games), tuple(arenas.values()))
 
 
-def _try_each_arm(workspace: Workspace, file: Path, terms: StudyTerms) -> None:
-    """Take each arm as far as a registration goes before it records, so that no study is left half made."""
+def _try(workspace: Workspace, file: Path, terms: StudyTerms, runs: Iterable[tuple[str, str]]) -> None:
+    """Take these runs as far as a registration goes before it records, so that no study is left half made."""
 
     def stop(proposal: registering.Proposal) -> Iterable[str]:
         if mind := mind_in(proposal.plan.agent):
@@ -77,9 +79,9 @@ def _try_each_arm(workspace: Workspace, file: Path, terms: StudyTerms) -> None:
                 proposal.history.check_name(slot.name)
         raise _Passed
 
-    for slot in {slot.arm.name: slot for slot in terms.slots()}.values():
+    for name, game in runs:
         with contextlib.suppress(_Passed):
-            registering.register(workspace, file, agent_kinds(), [stop], (slot.name, [slot.level.game]))
+            registering.register(workspace, file, agent_kinds(), [stop], (name, [game]))
 
 
 def _seal(log: Ledger, workspace: Workspace, level: SealedLevel) -> str:

@@ -4,14 +4,17 @@ from fractions import Fraction
 
 import msgspec
 
+from harness.agents.command import Command
 from harness.agents.exam import grading, tables
 from harness.agents.exam.hunts import hunt_rows
+from harness.agents.exam.leaks import recorded_leaks
 from harness.agents.exam.terms import COUNTS, HUNT_COUNTS, SealedLevel, StudyTerms, parse_study
-from harness.agents.examinee import mind_in
+from harness.agents.examinee import Examinee, mind_in
 from harness.agents.receipts import Accusation, Examining, Grade, Hunted, SealedResult, SealedStudy
 from harness.agents.records import Records
 from harness.games.identity import short_id
 from harness.games.sealed import Edit, Reveal
+from harness.runs.frozen import Frozen
 from harness.runs.outcome import decide
 from harness.runs.receipts import Action, unsalted
 from harness.runs.registry import Registered, Run
@@ -37,6 +40,7 @@ def check_study(records: Records, study: Entry[SealedStudy]) -> str:
         Examining.STUDY.fail("Its name or its runs are not those of its file.")
     if any(other.receipt.name.lower() == terms.name.lower() for other in records.entries(SealedStudy, study.position)):
         Examining.STUDY.fail("An earlier study has its name.")
+    unseen = set()
     for slot in slots:
         member = records.registry.names.get(slot.name.lower())
         if not member or member.rehearses or records.text(member.entry.position, member.receipt.source) != source:
@@ -45,7 +49,19 @@ def check_study(records: Records, study: Entry[SealedStudy]) -> str:
             Examining.STUDY.fail(f"{slot.name} was registered after the study, or run before it.")
         _check_level(records, member, slot.level)
         _check_secrecy(records, member, alone=bool(slot.arm.gate))
-    return "Each run is registered from its file, on a secret seal of its level, and none was revealed too soon."
+        if not _check_given(records, member, records.frozen_as(member)):
+            unseen.add(slot.arm.name)
+    said = "Each run is registered from its file, on a secret seal of its level, and none was revealed too soon."
+    return said + f" What `read` or `pass_env` gave {', '.join(sorted(unseen))} is not on record." * bool(unseen)
+
+
+def _check_given(records: Records, member: Registered, frozen: Frozen) -> bool:
+    """Returns whether all that its agent was given is on record."""
+    if not (isinstance(agent := frozen.plan.agent, Examinee) and isinstance(command := agent.sitter, Command)):
+        return True
+    for found in recorded_leaks(command, frozen.materials(), grading.opened(records, member.receipt.games[0])[0]):
+        Examining.SECRECY.fail(f"{member.receipt.name} is given the answer: {found}.")
+    return not (command.read or command.pass_env)
 
 
 def _check_level(records: Records, member: Registered, level: SealedLevel) -> None:
