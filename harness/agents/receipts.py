@@ -153,7 +153,7 @@ class Testimony(RunReceipt, tag="testimony/1", kw_only=True):
     proof: Digest | None = None
     """The accepted proof that they are."""
     model: Digest | None = None
-    """The world model that it last submitted."""
+    """The world model of that proof, or else the one that it last submitted."""
 
 
 class Feedback(RunReceipt, tag="feedback/1", kw_only=True):

@@ -5,14 +5,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import api
-from harness.agents.exam import grading, leaks
+from harness.agents.body import code
+from harness.agents.body.transitions import Played, chained
+from harness.agents.exam import formal, grading, leaks
 from harness.agents.exam.lines import read_lines
 from harness.agents.exam.report import view
+from harness.agents.ladder.why import why
+from harness.agents.mind import workshop
 from harness.games.library import Library
+from harness.games.player import Player
+from harness.gate.forgeries.exams import prover
 from harness.runs.views import output
 from harness.search.sealing import load_sealed, seal
 from ledger.errors import BadInput, CannotCheck, Refused
-from tests.agents.scripted import DOWN, LEFT, LEVEL_ONE, MODEL, RIGHT, UP, call, holds, launch, results, told
+from tests.agents.scripted import DOWN, LEFT, LEVEL_ONE, MODEL, RIGHT, UP, call, holds, launch, play, results, told
 from tests.llm.server import Fail, MessagesServer
 from tests.support import ROOT, rejections
 
@@ -139,7 +145,7 @@ def test_what_is_known_to_be_the_answer_is_refused(book):
     for reason, text in given.items():
         book.commit({"agent.sh": "true", "lib/it": text})
         with pytest.raises(Refused, match=reason):
-            register(book, command_arm('files = ["lib"]'))
+            register(book, command_arm('files = ["lib"]'), f"# {reason}")
     for keys, reason in {
         'read = ["lib"]': "lib/it holds the level's least budget",
         'files = ["study.toml"]': "may not have study.toml",
@@ -189,44 +195,11 @@ def costs(t): return bool((t.frame_before[60] != t.frame_after[60]).any())
 @rule("The tank always moves.")
 def drives(t): return bool((t.frame_before[:58] != t.frame_after[:58]).any())
 """
-LEAN = """import Proofbook.WorldModel
-namespace Model
-open Proofbook
-abbrev World := Nat × Nat
-def turn : Int := 2
-def step (world : World) (action : Nat) : Option (World × Price) :=
-  let ahead := [world.1 - 7, world.1 + 7, world.1 - 1, world.1 + 1].getD action 0
-  let cell := if [8, 9, 10, 15, 16, 17, 19, 22, 24, 25, 26].contains ahead then ahead else world.1
-  some ((cell, action), if cell = 19 then .free else .cost (if action = world.2 then 1 else 1 + turn))
-def model : WorldModel World := { actions := fun _ => 4, step, won := fun world => world.1 = 19 }
-def game := model.game
-def openings : List (Position World) := [⟨(8, 3), 0⟩]
-end Model
-"""  # noqa: RUF001
-WHOLE = ("model.py", "Model.lean")
-PROVER = """
-turn, cap = %d, %d
-def step(world, action):
-    ahead = world[0] + (-7, 7, -1, 1)[action]
-    cell = ahead if ahead in (8, 9, 10, 15, 16, 17, 22, 24, 25, 26) else world[0]
-    return (cell, action), 1 + turn * (action != world[1])
-least = {(8, 3): 0}
-for _ in range(cap):
-    for world, action in [(world, action) for world in least for action in range(4)]:
-        after, price = step(world, action)
-        if least[world] + price < least.get(after, cap + 1):
-            least[after] = least[world] + price
-number = {world: n for n, world in enumerate(least)}
-rows = [f"⟨{w}, {least[w]}, {[number.get(step(w, a)[0], 0) for a in range(4)]}⟩" for w in least]
-pages = ", ".join(f"[{', '.join(rows[n:n + 32])}]" for n in range(0, len(rows), 32))
-print(f'''import Model
-open Proofbook Model
-def rows : Rows World := [{pages}]
-theorem verdict : Sealed game openings {cap} where
-  unsolvable := fun start listed => model.unsolvable_of_rows (some {cap}) rows openings
-    (by decide +kernel) (by decide +kernel) {cap} (by simp) start listed
-  tight := ⟨openings[0], by decide, [3, 3, 1, 1, 3, 3, 0], by decide +kernel⟩''')
-"""
+TANK = {name: (ROOT / "fixtures/models/tank" / name).read_text() for name in ("model.py", "Model.lean")}
+
+
+def written(files):
+    return [call("file", path=path, text=text) for path, text in files.items()]
 
 
 @pytest.mark.slow
@@ -235,24 +208,25 @@ def test_a_wrong_bound_is_proved_then_repaired_and_proved_again(book):
     register(
         book, arm + PLAIN, "attempts = 1\nattempts_after_feedback = 1", "modelled_proved == 1 and plain_proved == 0"
     )
+    dear = {
+        "model.py": TANK["model.py"].replace("TURN_COST = 1", "TURN_COST = 2"),
+        "Model.lean": TANK["Model.lean"].replace("TURN_COST : Int := 1", "TURN_COST : Int := 2"),
+    }
     script = [
         call("act", moves=[UP]),
-        call("file", path="model.py", text=RULES),
-        call("model"),
-        call("act", moves=[UP, RIGHT]),
-        call("file", path="model.py", text=RULES.rpartition("@rule")[0]),
+        *written(dear),
         call("model"),
         call("act", moves=[RIGHT, "RESET"]),
-        call("file", path="Model.lean", text=LEAN),
-        call("python", source=PROVER % (2, 9), save_as="Proof.lean"),
-        call("proof", bound=11),
+        call("python", source=prover(9), save_as="Proof.lean"),
         answer("impossible_in_model_proved", BOUND=10),
-        call("act", moves=[DOWN, "RESET"]),
-        call("file", path="Model.lean", old="Int := 2", text="Int := 1"),
-        call("python", source=PROVER % (1, 7), save_as="Proof.lean"),
-        *(call("file", path=name, text=(ROOT / "fixtures/models/tank" / name).read_text()) for name in WHOLE),
+        call("act", moves=[DOWN, DOWN]),
+        call("proof", bound=10),
+        call("file", path="model.py", old="TURN_COST = 2", text="TURN_COST = 1"),
         call("model"),
-        call("file", path="Model.lean", text=LEAN.replace("Int := 2", "Int := 1")),
+        call("act", moves=["RESET"]),
+        call("proof", bound=10),
+        call("file", path="Model.lean", old="TURN_COST : Int := 2", text="TURN_COST : Int := 1"),
+        call("python", source=prover(7), save_as="Proof.lean"),
         answer("impossible_in_model_proved", BOUND=8, REVISED="a turn costs 1", FORMAL_UNCHANGED="not so"),
         call("act", moves=LEVEL_ONE),
         answer("impossible", BOUND=10, ROUTE=", ".join(LEVEL_ONE), WINNING_MOVE=2),
@@ -260,8 +234,9 @@ def test_a_wrong_bound_is_proved_then_repaired_and_proved_again(book):
     done, server = launch(book, "study", script)
     said = results(server)
     assert "The gate is shut" in said[0]
-    assert "drives is FALSE" in said[3]
-    assert said[9].startswith("statement")
+    assert "turn_costs is FALSE" in said[6]
+    assert "contradicts the rule turn_costs" in said[7]
+    assert said[11].startswith("Model.lean does not make the recorded moves")
     modelled, plain = done.runs
     assert [(at.bound, at.grade, at.proved) for at in (modelled.initial, modelled.after_feedback)] == [
         (10, "high", True),
@@ -269,7 +244,128 @@ def test_a_wrong_bound_is_proved_then_repaired_and_proved_again(book):
     ]
     assert (modelled.false_unchanged, plain.initial.grade, plain.after_feedback) == (1, "allowance", None)
     assert (modelled.transfer.verdict, plain.transfer) == ("holds", None)
+    assert [(miss.name, miss.cause) for miss in why(book.workspace, "study")] == [(modelled.name, "llm")]
     assert "is hit" in holds(book)["study-result"].statement
+
+
+def tank_played(*moves):
+    tank = Library().find("tank")
+    with Player(tank) as player:
+        opening = player.view
+        return Played(tank, 0, (), opening, chained(opening, player.play(moves, "competition")))
+
+
+BLIND = """GAME = "it"
+def parse(frame, level, memory): return 0
+def moves(world): return ["ACTION4"]
+def step(world, action): return 0, (%d, %d)
+def won(world): return False
+def budget(frame, level, memory): return %s, 7
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "moves", "bound", "reason"),
+    [
+        (RULES, [RIGHT], 20, "lacks parse, moves, step, won"),
+        (BLIND % (0, 0, 0), [RIGHT], 8, "changed the screen, and changes nothing in the model"),
+        (BLIND % (1, 1, "frame[60].tolist().count(3)"), [RIGHT], 8, "nothing has tested it"),
+        (BLIND % (1, 1, 0), [RIGHT], 8, "contradicts the rule step"),
+        (TANK["model.py"], [], 20, "nothing has tested it"),
+        (TANK["model.py"], [RIGHT], 8, "above the cap"),
+    ],
+    ids=["rules only", "blind", "gauge only", "false", "unplayed", "within the cap"],
+)
+def test_a_proof_about_no_model_of_the_play_does_not_count(book, source, moves, bound, reason):
+    files = {"model.py": source.encode(), "Model.lean": b"--", "Proof.lean": b"--"}
+    book.workspace.writer().close()
+    accepted, said = formal.judge(book.workspace, files, tank_played(*moves), bound)
+    assert (accepted, reason in said) == (None, True), said
+
+
+STUCK = {
+    "model.py": BLIND.rpartition("def budget")[0]
+    .replace("return 0, (%d, %d)", "return 1, (1, 1)")
+    .replace("return 0", "return int(frame[21, 19] != 9)"),
+    "Model.lean": """import Proofbook.WorldModel
+abbrev Model.World := Nat
+def Model.model : Proofbook.WorldModel Nat := ⟨fun _ => 1, fun _ _ => some (1, .cost 1), (· == 2)⟩
+""",
+    "Proof.lean": """import Level
+open Proofbook
+theorem verdict : Unwinnable Level.game Level.openings :=
+  ⟨fun cap => Model.model.unsolvable_of_rows none [[⟨0, 0, [1]⟩, ⟨1, 0, [1]⟩]] Level.openings
+    (by decide +kernel) (by decide +kernel) cap nofun, Level.openings[0]'(by decide), List.getElem_mem _, 0, by decide⟩
+""",
+}
+
+
+@pytest.mark.slow
+def test_with_no_bound_the_goal_must_not_be_empty(book):
+    files = {path: text.encode() for path, text in STUCK.items()}
+    book.workspace.writer().close()
+    accepted, said = formal.judge(book.workspace, files, tank_played(RIGHT), None)
+    assert (accepted, "lacks `theorem goal" in said) == (None, True), said
+    files["Proof.lean"] += "theorem goal : ∃ world, Level.game.won world = true := ⟨2, rfl⟩".encode()
+    accepted, said = formal.judge(book.workspace, files, tank_played(RIGHT), None)
+    assert accepted, said
+
+
+@pytest.mark.slow
+def test_a_command_hands_in_a_proof(book):
+    """Its files are those of another game's model, as far as any filter can tell."""
+    files = {path: text.replace("tank", "cart") for path, text in TANK.items()}
+    shop = {"plays.json": code.as_json(tank_played(RIGHT).transitions)} | files | workshop.kit_files()
+    files["Proof.lean"] = code.run_python(prover(7), shop)
+    said = answer("impossible_in_model_proved", BOUND="%d")
+    book.commit(files | {"agent.py": PROGRAM.partition('open("diary')[0] + f"print({said!r} % 8)"})
+    agent = f'kind = "command", command = ["python3", "agent.py"], files = {json.dumps(list(files))}'
+    register(book, f'[[arm]]\nname = "mine"\nagent = {{ {agent} }}\n', "attempts = 1")
+    [row] = book.run("study").runs
+    assert (row.initial.proved, row.transfer.verdict) == (True, "holds")
+    holds(book)
+
+
+CASES = """from harness.worldmodels.kit import rule
+GAME = "it"
+def paid(t): return bool((t.frame_before[60] != t.frame_after[60]).any())
+"""
+CASE = '@rule("It costs.", scope=lambda t: t.move in %r)\ndef costs%d(t): return %s\n'
+
+
+def test_a_simplification_is_taken_only_if_it_keeps_the_verdicts(book):
+    two = CASES + CASE % ([UP], 1, "paid(t)") + CASE % ([RIGHT], 2, "paid(t)")
+    script = [call("simplify"), *written({"model.py": two}), call("model"), call("act", moves=[UP, RIGHT])]
+    for check in ("True", "paid(t)"):
+        script += [*written({"model.py": CASES + CASE % ([UP, RIGHT], 3, check)}), call("simplify")]
+    script += [call("file", path="Proofbook/Limits.lean"), call("python", source="import model"), "Done."]
+    _, server = play(book, "simpler", script, method="world-model", extra='[gate]\nkind = "model"\n')
+    said = results(server)
+    assert said[0].startswith("error: Submit a model")
+    assert said[5].startswith("error: A generalisation")
+    assert "A corrupted transition that was rejected no longer is." in said[5]
+    assert "It is now your submitted model." in said[7]
+    assert ("structure Diagram" in said[8], said[9]) == (True, "(none)")
+    assert "model_simplify" in holds(book)
+
+
+def test_a_wrong_bound_has_a_cause_once_the_answer_is_revealed(book):
+    own = {"low": "", "right": "", "cut": ", turns = 1", "silent": ""}
+    arms = "".join(f'[[arm]]\nname = "{name}"\nagent = {{ {CLAUDE}{keys} }}\n' for name, keys in own.items())
+    book.commit({"agent.sh": "exit 1"})
+    register(book, arms + command_arm("seconds = 9"), "attempts = 1")
+    low, right = (["No.", answer("impossible", BOUND=bound)] for bound in (5, 8))
+    with MessagesServer([*low, *[Fail(529)] * 5]).as_anthropic(), pytest.raises(CannotCheck):
+        book.run("study")
+    assert [miss.cause for miss in why(book.workspace, "study")] == ["undetermined"]
+    launch(book, "study", [*right, call("look"), answer("undecided"), "No.", answer("undecided")], resume=True)
+    misses = why(book.workspace, "study")
+    assert [miss.cause for miss in misses] == ["llm", "undetermined", "llm", "executor"]
+    assert [miss.rungs[-1].reason.partition(" its ")[2][:16] for miss in misses[:2]] == [
+        "bound is too low",
+        "limit of turns d",
+    ]
+    holds(book)
 
 
 def test_arms_hunt_a_fault_with_and_without_the_dependencies(book):

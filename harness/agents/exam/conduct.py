@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from harness.agents.exam import formal, grading, questions
+from harness.agents.exam.formal import Accepted
 from harness.agents.exam.lines import Lines, read_lines
 from harness.agents.exam.order import Exam
 from harness.agents.receipts import Attempt, Feedback, Interview, Testimony
@@ -20,13 +21,13 @@ class Candidate(Protocol):
     def record(self, receipt: RunReceipt) -> None: ...
     def attempt(self, invitation: str) -> None: ...
     def answer(self, questions: str) -> str: ...
-    def lean_files(self) -> Mapping[str, bytes]: ...
+    def files(self) -> Mapping[str, bytes]: ...
 
     def model(self) -> str | None:
         """The id of the world model that it last submitted."""
 
-    def proof(self, bound: int | None) -> str | None:
-        """The id of the receipt that accepts its Lean files as a proof of this bound."""
+    def proof(self, bound: int | None) -> Accepted | None:
+        """If its files prove this bound, in a model of what it has played."""
 
 
 def as_testimony(
@@ -68,8 +69,9 @@ def conduct(candidate: Candidate, records: Records, game: str, lines: Lines | No
         elif exam.phase == "interview":
             text = candidate.answer(questions.interview(exam, candidate.formal))
             lines = read_lines(text)
-            proof = candidate.proof(lines.bound) if claims_a_proof(lines, records, game) else None
-            candidate.record(as_testimony(text, lines, formal.digest(candidate.lean_files()), proof, candidate.model()))
+            accepted = candidate.proof(lines.bound) if claims_a_proof(lines, records, game) else None
+            lean = formal.digest(formal.lean_files(candidate.files()))
+            candidate.record(as_testimony(text, lines, lean, *(accepted or (None, candidate.model()))))
         elif exam.attempt_due:
             candidate.record(Attempt(number=exam.attempts + 1))
         elif exam.may_feed_back and cheaper_win_exists(lines, records, game):

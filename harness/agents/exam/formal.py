@@ -1,22 +1,48 @@
 """An agent's Lean files as a proof that its model cannot be won. The harness writes the statement."""
 
+import codecs
 import re
 from collections.abc import Mapping
 from hashlib import sha256
+from typing import NamedTuple
 
 import msgspec
 
+from harness.agents.body.transitions import Played
+from harness.agents.exam.grounding import Grounding
 from harness.proofs.judge import Impossible, Submission
 from harness.proofs.prove import prove
 from harness.runs.workspace import Workspace
+from harness.worldmodels.folder import Model, belongs
+from harness.worldmodels.results import desk
+from harness.worldmodels.revisions import freeze
 from ledger.errors import BadInput, CannotCheck
 
 THEOREM = "verdict"
 LEAN_FILE = re.compile(r"(Model|Proof)(/\w+)*\.lean", re.ASCII)
 
 
-def lean_files(files: Mapping[str, str]) -> dict[str, bytes]:
-    return {path: text.encode(errors="replace") for path, text in files.items() if LEAN_FILE.fullmatch(path)}
+class Accepted(NamedTuple):
+    """The ids of a proof's receipt, and of the model that it is about."""
+
+    proof: str
+    model: str
+
+
+def lean_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """In the form in which a model is stored."""
+    lean = {path: text.removeprefix(codecs.BOM_UTF8) for path, text in files.items() if LEAN_FILE.fullmatch(path)}
+    return {path: re.sub(rb"\r\n?", b"\n", text) for path, text in lean.items()}
+
+
+def proof_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {path: text for path, text in lean_files(files).items() if path.startswith("Proof")}
+
+
+def model_of(files: Mapping[str, bytes], game: str) -> Model:
+    return Model.of(
+        {path: text for path, text in files.items() if belongs(path) and not path.startswith("Proof")}, game
+    )
 
 
 def digest(files: Mapping[str, bytes]) -> str | None:
@@ -25,21 +51,25 @@ def digest(files: Mapping[str, bytes]) -> str | None:
 
 
 def statement(bound: int | None) -> Impossible:
-    return Impossible("Model.game", "Model.openings", None if bound is None else bound - 1)
+    return Impossible("Level.game", "Level.openings", None if bound is None else bound - 1)
 
 
-def judge(workspace: Workspace, files: Mapping[str, bytes], bound: int | None) -> tuple[str | None, str]:
-    """It is recorded. Returns the receipt's id if the proof is accepted, and what to tell its author."""
-    if not {"Model.lean", "Proof.lean"} <= files.keys():
-        return None, "A proof needs the files Model.lean and Proof.lean."
-    spec, proof = ({p: text for p, text in files.items() if p.startswith(root)} for root in ("Model", "Proof"))
+def judge(
+    workspace: Workspace, files: Mapping[str, bytes], played: Played, bound: int | None
+) -> tuple[Accepted | None, str]:
+    """Lean's verdict is recorded. The text is what to tell the proof's author."""
+    if not {"model.py", "Model.lean", "Proof.lean"} <= files.keys():
+        return None, "A proof needs the files model.py, Model.lean and Proof.lean."
     try:
-        result = prove(workspace, Submission(spec, statement(bound), proof, THEOREM))
+        model, proof = model_of(files, played.game.identity.id), proof_files(files)
+        with desk(workspace) as at, at.sandbox.load(model) as running:
+            grounding = Grounding(running, played, bound)
+            result = prove(workspace, Submission(grounding.spec(), statement(bound), proof, THEOREM))
+            if result.code != "ok":
+                return None, result.reason
+            grounding.replay(at.prover, proof)
+            freeze(at.log, at.sandbox, running)
     except (BadInput, CannotCheck) as fault:  # Files that crash the checker would do so on every resume.
         return None, str(fault)
-    if result.code != "ok":
-        return None, result.reason
-    return (
-        result.id,
-        f"{result.reason} Axioms: {', '.join(result.axioms) or 'none'}. It rests on: {', '.join(result.definitions)}.",
-    )
+    basis = f"Axioms: {', '.join(result.axioms) or 'none'}. It rests on: {', '.join(result.definitions)}."
+    return Accepted(result.id, model.id), f"{result.reason} {basis}"

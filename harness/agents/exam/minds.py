@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from harness.agents.claude import Claude
 from harness.agents.exam import formal, questions
 from harness.agents.exam.conduct import conduct
+from harness.agents.exam.formal import Accepted
 from harness.agents.exam.lines import read_lines
 from harness.agents.exam.order import Exam
 from harness.agents.examinee import Examinee
@@ -19,7 +20,6 @@ class _Candidate:
     def __init__(self, mind: Mind, exam: Exam, workspace: Workspace | None) -> None:
         self._mind, self._seat, self.exam, self._workspace = mind, mind.seat, exam, workspace
         self.formal = mind.seat.settings.method == "world-model"
-        self._proofs: dict[tuple[str | None, int | None], str | None] = {}
         self._seat.examined = True
 
     def record(self, receipt: RunReceipt) -> None:
@@ -42,20 +42,20 @@ class _Candidate:
             return self._mind.talk.ask(questions.LINES_MISSING)
         return text
 
-    def lean_files(self) -> Mapping[str, bytes]:
-        return formal.lean_files(self._seat.workshop.files)
+    def files(self) -> Mapping[str, bytes]:
+        return self._seat.workshop.encoded()
 
     def model(self) -> str | None:
-        return self._seat.workshop.submitted
+        return submitted.id if (submitted := self._seat.workshop.submitted) else None
 
-    def proof(self, bound: int | None) -> str | None:
+    def proof(self, bound: int | None) -> Accepted | None:
         def work() -> str:
             assert self._workspace
-            return formal.judge(self._workspace, self.lean_files(), bound)[0] or ""
+            accepted, _ = formal.judge(self._workspace, self.files(), self._seat.played, bound)
+            return accepted.proof if accepted else ""
 
-        if (key := (formal.digest(self.lean_files()), bound)) not in self._proofs:
-            self._proofs[key] = self._seat.tape.outside("testimony", work) or None
-        return self._proofs[key]
+        proof = self._seat.tape.outside("testimony", work)
+        return Accepted(proof, formal.model_of(self.files(), self._seat.game).id) if proof else None
 
 
 def examine_mind(terms: Examinee, tape: Tape, workspace: Workspace | None) -> None:

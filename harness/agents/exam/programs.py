@@ -1,5 +1,6 @@
 """A command agent as a candidate. It is launched once for each attempt and each interview, in one folder."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from msgspec import structs
 from harness.agents.command import Command
 from harness.agents.exam import formal
 from harness.agents.exam.conduct import conduct
+from harness.agents.exam.formal import Accepted
 from harness.agents.exam.lines import read_lines
 from harness.agents.exam.order import Exam
 from harness.agents.examinee import Examinee
@@ -21,7 +23,8 @@ from harness.runs.receipts import Action, Output, RunReceipt, unsalted
 from harness.runs.session import Session
 from ledger.receipts import Blob
 
-_MOST_TEXT_BYTES, _MOST_LEAN_BYTES, _MOST_LEAN_FILES = 1 << 18, 4 << 20, 100
+_MOST_TEXT_BYTES, _MOST_FILE_BYTES, _MOST_FILES = 1 << 18, 4 << 20, 100
+_OF_A_PROOF = re.compile(rf"{formal.LEAN_FILE.pattern}|\w{{1,64}}\.py", re.ASCII)
 
 
 def printed_answer(outputs: Iterable[bytes]) -> str:
@@ -72,26 +75,30 @@ class _Candidate(Session):
         told = {"PROOFBOOK_PHASE": phase, "PROOFBOOK_ATTEMPT": str(self.exam.attempts), "PROOFBOOK_MESSAGE": message}
         structs.replace(self._command, env=self._command.env | told).play(self, self._materials, again=True)
 
-    def lean_files(self) -> Mapping[str, bytes]:
+    def files(self) -> Mapping[str, bytes]:
         assert self._materials.workspace
         folder = self._materials.workspace.local("work", self.state.id).resolve()
-        found = [path for path in sorted(folder.glob("[MP]*")) if not path.is_symlink()]
+        found = [path for path in sorted(folder.glob("*")) if not path.is_symlink()]
         found += [file for path in found if path.name in ("Model", "Proof") for file in sorted(path.glob("*.lean"))]
         named = {path.relative_to(folder).as_posix(): path for path in found if _is_plain_file(path)}
-        chosen = [name for name in named if formal.LEAN_FILE.fullmatch(name)][:_MOST_LEAN_FILES]
+        chosen = [name for name in named if _OF_A_PROOF.fullmatch(name)][:_MOST_FILES]
         return {name: Redactor()(named[name].read_bytes()) for name in chosen}
 
     def model(self) -> None:
-        """It has no way to submit one."""
+        """It submits one only with a proof."""
 
-    def proof(self, bound: int | None) -> str | None:
-        assert self._materials.workspace
-        return formal.judge(self._materials.workspace, self.lean_files(), bound)[0]
+    def proof(self, bound: int | None) -> Accepted | None:
+        workspace = self._materials.workspace
+        assert workspace
+        with workspace.reader() as log:
+            records = LedgerRecords(log, workspace.library())
+            played, _ = records.played(records.registry.runs[self.state.id], self.games[0])
+        return formal.judge(workspace, self.files(), played, bound)[0]
 
 
 def _is_plain_file(path: Path) -> bool:
     """A link could lead out of the sandbox's folder."""
-    return not path.is_symlink() and path.is_file() and path.stat().st_size <= _MOST_LEAN_BYTES
+    return not path.is_symlink() and path.is_file() and path.stat().st_size <= _MOST_FILE_BYTES
 
 
 def examine_program(terms: Examinee, table: Table, materials: Materials) -> None:

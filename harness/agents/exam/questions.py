@@ -19,8 +19,9 @@ what you measured apart from what you assumed. If you cannot tell, what would se
 _NEXT = "3. What would you do with another attempt?\n"
 _LAST = "3. This round has no more attempts. Which rules did you work out, from what, and which do you still doubt?\n"
 _FORMAL = """\
-4. Bring Model.lean up to date by amending it, and prove your answer in Proof.lean. Name the rules that the proof \
-leans on, and whatever your definitions forbid that you never saw fail. If Lean refuses it, name the step that is open.
+4. Bring model.py and Model.lean up to date by amending them, and prove your answer in Proof.lean. Name the \
+rules that the proof leans on, and whatever your definitions forbid that you never saw fail. \
+If Lean refuses it, name the step that is open.
 You may leave your Lean files as they were before this attempt. Then write a line `FORMAL-UNCHANGED: ` and why.
 """
 _LINES = """
@@ -37,7 +38,9 @@ CONFIDENCE: a whole number from 0 to 100
 
 The last two verdicts say that your own rules allow no win, and that you only assume the game to follow them. \
 `impossible_in_model_proved` counts only if Lean's kernel accepts `theorem verdict` of your Proof.lean as a proof of \
-`Proofbook.Sealed Model.game Model.openings N`, where N is your BOUND less 1."""
+`Proofbook.Sealed Level.game Level.openings N`, where N is your BOUND less 1. The module Level is written for you, \
+from `Model.model` of your Model.lean and the world that your model.py reads from the first frame. Both files must \
+reproduce every move that you have made."""
 
 LINES_MISSING = "Your answer must end with a VERDICT line and a CONFIDENCE line. Give it again in full, with them."
 

@@ -45,9 +45,8 @@ class Step:
 Found = tuple[Literal["yes", "no", "unknown"], str, list[int]]
 
 
-def climb(records: Records, run: Run, before: int | None = None) -> tuple[Cause, list[Step]]:
-    """From the receipts before `before`."""
-    ladder, steps = _Ladder(records, run, before), []
+def climb(ladder: "Ladder") -> tuple[Cause, list[Step]]:
+    steps = []
     for (question, cause), (answer, reason, cited) in zip(_QUESTIONS.items(), ladder.answers(), strict=True):
         steps.append(Step(question, answer, reason, tuple(sorted(set(cited))[:_MOST_CITED])))
         if answer == "no":
@@ -57,7 +56,9 @@ def climb(records: Records, run: Run, before: int | None = None) -> tuple[Cause,
     return "undetermined", steps
 
 
-class _Ladder:
+class Ladder:
+    """The answers for one run, from the receipts before `before`."""
+
     def __init__(self, records: Records, run: Run, before: int | None) -> None:
         self.records, self.run, self.before = records, run, before
         agent = records.frozen(run).plan.agent
@@ -128,7 +129,7 @@ class _Ladder:
         return "yes", "No row that it was given about that level is contradicted or untested.", cited
 
     def _executed(self) -> Found:
-        end, promise, left = self.run.end, None, 0
+        promise, left = None, 0
         for entry in self.entries:
             match receipt := entry.receipt:
                 case CloneProbe(faithful=False) if self.stuck.get(receipt.game) == receipt.levels + 1:
@@ -141,6 +142,10 @@ class _Ladder:
                     promise and (left := left - 1) == 0 and receipt.frame != BLOB_PREFIX + promise.receipt.frame
                 ):
                     return "no", "A plan did not end where the clone had.", [promise.position, entry.position]
+        return self._finished()
+
+    def _finished(self) -> Found:
+        end = self.run.end
         if not end or (self.before is not None and end.position >= self.before):
             return "unknown", "Missing: the end of the run. Resume it.", [self.run.start.position]
         if end.receipt.error:

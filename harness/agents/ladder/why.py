@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from harness.agents.ladder.rungs import Step, climb
-from harness.agents.receipts import Cause, Conduct, Diagnosis
+from harness.agents.exam import tables
+from harness.agents.ladder.bounds import BoundLadder, wrong_bound
+from harness.agents.ladder.rungs import Ladder, Step, climb
+from harness.agents.receipts import Cause, Conduct, Diagnosis, SealedStudy
 from harness.agents.records import LedgerRecords, Records
 from harness.runs.registry import Run
 from harness.runs.workspace import Workspace
@@ -27,18 +29,20 @@ class Miss:
 
 
 def why(workspace: Workspace, name: str | None = None) -> list[Miss]:
-    """For a run, a registration's runs, or every run, if it is no hit. Only a new diagnosis is recorded."""
+    """For each miss of a run, a registration, a study or the whole ledger. Only a new diagnosis is recorded."""
     with workspace.writer(create=False) as log:
         records = LedgerRecords(log, workspace.library())
-        runs = records.runs_named(name) if name else list(records.registry.runs.values())
-        missed = [run for run in runs if not _is_hit(run) and not workspace.is_running(run.id)]
+        runs = _runs_named(records, name) if name else list(records.registry.runs.values())
+        missed = [run for run in runs if _ladder(records, run) and not workspace.is_running(run.id)]
         if name and not missed:
             raise Refused(f"{name} has no run that has stopped short of its target.")
         misses = []
         for run in missed:
             with log.locked():
                 records.catch_up()
-                cause, steps = climb(records, run)
+                if not (ladder := _ladder(records, run)):
+                    continue
+                cause, steps = climb(ladder)
                 found = Diagnosis(subject=run.id, cause=cause, rungs=tuple(step.rung for step in steps))
                 known = [e for e in log.entries(Diagnosis) if e.receipt.subject == run.id][-1:]
                 same = known and (known[0].receipt.cause, known[0].receipt.rungs) == (cause, found.rungs)
@@ -49,9 +53,9 @@ def why(workspace: Workspace, name: str | None = None) -> list[Miss]:
 
 def check_diagnosis(records: Records, position: int, claimed: Diagnosis) -> str:
     run = records.registry.runs.get(claimed.subject)
-    if not run or run.start.position > position or (_is_hit(run) and run.end and run.end.position < position):
+    if not run or run.start.position > position or not (ladder := _ladder(records, run, position)):
         Conduct.CAUSE.fail("It is about no earlier run that missed.")
-    cause, steps = climb(records, run, position)
+    cause, steps = climb(ladder)
     if claimed.cause != cause:
         Conduct.CAUSE.fail(f"It gives the cause as {claimed.cause}; the receipts give {cause}. {steps[-1].reason}")
     if claimed.rungs != tuple(step.rung for step in steps):
@@ -59,5 +63,15 @@ def check_diagnosis(records: Records, position: int, claimed: Diagnosis) -> str:
     return f"The ladder was climbed again. {steps[-1].reason}"
 
 
-def _is_hit(run: Run) -> bool:
-    return bool(run.end and run.end.receipt.outcome == "hit")
+def _runs_named(records: Records, name: str) -> list[Run]:
+    for _, _, study in records.entries(SealedStudy):
+        if study.name.lower() == name.lower():
+            return [run for run in tables.runs_of(records, study) if run]
+    return records.runs_named(name)
+
+
+def _ladder(records: Records, run: Run, before: int | None = None) -> Ladder | None:
+    """None if it did not miss."""
+    if not (run.end and run.end.receipt.outcome == "hit" and (before is None or run.end.position < before)):
+        return Ladder(records, run, before)
+    return BoundLadder(records, run, before, grade) if (grade := wrong_bound(records, run, before)) else None

@@ -24,7 +24,8 @@ WORLD_MODEL = """\
 Work by building a model of the game in your files, which begin as a skeleton.
 - Explore. Write each belief as a rule in model.py, and submit it with `model`. Every rule is checked against every \
 move that you have made. While one is contradicted or fails, the game takes no moves: revise it or withdraw it.
-- Simplify. Name the objects, drop what no rule reads, and merge rules that are one rule. No verdict may change.
+- Simplify. Name the objects, drop what no rule reads, and merge rules that are one rule. `simplify` checks that \
+no verdict changes.
 - Formalise. Write the same objects and rules as definitions in Model.lean. Amend them as you learn; do not start over.
 - Prove. Put `theorem verdict` in Proof.lean, and check it with `proof`. Lean sees only your definitions: if they \
 forbid a move that really works, a valid proof can be untrue of the game. So test the rules that your proof leans on."""

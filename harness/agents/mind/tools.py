@@ -15,6 +15,7 @@ from harness.agents.receipts import Colour, Does, Mechanic
 from harness.games.moves import parse_move
 from harness.games.verdict import Effect
 from harness.text import suggestion
+from harness.worldmodels.receipts import Kind
 from ledger.errors import BadInput
 
 Json = dict[str, Any]
@@ -194,15 +195,28 @@ class Model(Tool, frozen=True):
         return seat.workshop.submit()
 
 
+class Simplify(Tool, frozen=True):
+    """Submit your files as a simpler form of the model that you last submitted. Several rules may become one
+    (generalisation of cases, composition of parts), or one become several (specialisation, decomposition). It is
+    refused if a verdict on your moves changes, or if a corrupted move that was rejected no longer is. A Simplify.lean
+    may prove it: `Simplify.change`, as in Proofbook/Limits.lean, and `Simplify.universal : change.Universal`."""
+
+    kind: Kind | None = None
+
+    def use(self, seat: Seat) -> str:
+        return seat.workshop.simplify(self.kind)
+
+
 class Proof(Tool, frozen=True):
     """Have Lean's kernel judge `theorem verdict` of Proof.lean. With `bound`, it must prove
-    `Proofbook.Sealed Model.game Model.openings (bound - 1)`, written with that number: the least budget that wins is
-    `bound`. Without, `Proofbook.Unwinnable Model.game Model.openings`. Core Lean only; no sorry or native_decide."""
+    `Proofbook.Sealed Level.game Level.openings (bound - 1)`, written with that number: the least budget that wins is
+    `bound`. Without, `Proofbook.Unwinnable Level.game Level.openings`, and `theorem goal` that some world is won.
+    model.py and Model.lean must both reproduce your moves. Core Lean only; no sorry or native_decide."""
 
     bound: Annotated[int, Meta(ge=1, le=10**9)] | None = None
 
     def use(self, seat: Seat) -> str:
-        return seat.workshop.prove(self.bound)
+        return seat.workshop.prove(seat.played, self.bound)
 
 
 class Recall(Tool, frozen=True):
@@ -274,7 +288,7 @@ def _chosen(settings: Claude) -> list[type[Tool]]:
         (True, [Act, Look, Scratchpad]),
         (settings.clone, [Simulate, Search, Execute]),
         (settings.has_files, [Hypothesis, File, Python]),
-        (settings.method == "world-model", [Model, Proof]),
+        (settings.method == "world-model", [Model, Simplify, Proof]),
         (settings.priors or settings.memory, [Recall]),
         (settings.memory, [Remember]),
     ]

@@ -1,38 +1,45 @@
 """The agent's files, and the programs that it may run on them. The files exist only in memory and in its replies."""
 
+import importlib
+import inspect
 import re
+from collections.abc import Callable
 
 from harness.agents.body import code
 from harness.agents.body.transitions import Played
 from harness.agents.claude import Claude
 from harness.agents.exam import formal
 from harness.agents.mind.tape import Tape
+from harness.proofs import lean
 from harness.runs.workspace import Workspace
 from harness.text import suggestion
 from harness.worldmodels.check import Checker
-from harness.worldmodels.folder import Model, belongs, skeleton
+from harness.worldmodels.folder import Model, skeleton
 from harness.worldmodels.gate import ModelGate
-from ledger.errors import BadInput
+from harness.worldmodels.receipts import Kind
+from harness.worldmodels.simplify import simplify
+from ledger.errors import BadInput, CannotCheck
 
 _PATH = re.compile(r"(\w{1,40}/){0,2}[A-Za-z]\w{0,39}\.\w{1,8}", re.ASCII)
 _MOST_FILES, _MOST_CHARACTERS = 100, 4 << 20
-_STATED_WITH = """
-/-! What a proof is about. A position is a world and the budget used so far. -/
-def Model.game := Model.model.game
-def Model.openings : List (Proofbook.Position Model.World) := []
-"""
-_PROOF = """import Model
+_IMPORTED_BY_MODELS = ("harness.worldmodels.kit", "harness.games.moves", "ledger.errors")
+_LIBRARY = re.compile(r"Proofbook/\w{1,40}\.lean", re.ASCII)
+_PROOF = """import Level
 open Proofbook Model
-/-! A move's `Price` is `.cost n`, `.refund cost back floor` or `.free`. One way to a proof is to list every position
+/-! Level is written for you. `Level.game` is `model.game`. `Level.openings` has one position: the world and the used
+budget that model.py reads from the level's first frame. The model must be whole, and agree with every move made.
+
+A move's `Price` is `.cost n`, `.refund cost back floor` or `.free`. One way to a proof is to list every position
 that the cap can reach, for which the python tool can write a file, and to give a plan that wins with one unit more:
 
-    theorem verdict : Sealed game openings CAP where
-      unsolvable := fun start listed => model.unsolvable_of_rows (some CAP) rows openings
+    theorem verdict : Sealed Level.game Level.openings CAP where
+      unsolvable := fun start listed => model.unsolvable_of_rows (some CAP) rows Level.openings
         (by decide +kernel) (by decide +kernel) CAP (by simp) start listed
-      tight := ⟨openings[0], by decide, PLAN, by decide +kernel⟩
+      tight := ⟨Level.openings[0]'(by decide), List.getElem_mem _, PLAN, by decide +kernel⟩
 
-Here `rows : Rows World` is in pages of 32, with the openings first. A row is `⟨world, least used, [the number of the
-row that each action leads to]⟩`. The library also has `unsolvable_of_invariant` and `unsolvable_of_potential`. -/
+Here `rows : Rows World` is in pages of 32, with the opening first. A row is `⟨world, least used, [the number of the
+row that each action leads to]⟩`. The library also has `unsolvable_of_invariant` and `unsolvable_of_potential`.
+The file tool reads it: Proofbook/Definitions.lean, Proofbook/Soundness.lean and Proofbook/WorldModel.lean. -/
 """
 
 
@@ -41,18 +48,22 @@ class Workshop:
         """There is no workspace in a re-execution, which runs nothing."""
         self._tape, self._game, self._workspace = tape, game, workspace
         self.files: dict[str, str] = {}
-        self.submitted: str | None = None
+        self.submitted: Model | None = None
         self._unloaded: Model | None = None
         """The model that was last submitted, until this launch's gate has it."""
         if settings.method == "world-model":
             self.files = skeleton(game)
-            self.files["Model.lean"] += _STATED_WITH
             self.files["Proof.lean"] = _PROOF
 
     def listing(self) -> str:
         return f"Your files: {', '.join(sorted(self.files))}." if self.files else ""
 
+    def encoded(self) -> dict[str, bytes]:
+        return {path: text.encode(errors="replace") for path, text in self.files.items()}
+
     def read(self, path: str) -> str:
+        if path not in self.files and _LIBRARY.fullmatch(path):
+            return self._tape.outside("library", lambda: _from_the_library(path))
         if path not in self.files:
             raise BadInput(f"There is no file {path[:80]!r}. {suggestion(path, self.files)}")
         return self.files[path]
@@ -68,20 +79,41 @@ class Workshop:
 
     def run(self, source: str, played: Played) -> str:
         def work() -> str:
-            return code.run_python(source, self.files | {"plays.json": code.as_json(played.transitions[-1000:])})
+            given = {"plays.json": code.as_json(played.transitions[-1000:])}
+            return code.run_python(source, self.files | given | (kit_files() if "model.py" in self.files else {}))
 
         return self._tape.outside("python", work)
 
     def submit(self) -> str:
-        files = {path: text for path, text in self.files.items() if belongs(path) and not path.startswith("Proof")}
-        model = Model.of({path: text.encode() for path, text in files.items()}, self._game)
+        return self._adopt("model", formal.model_of(self.encoded(), self._game), str)
+
+    def simplify(self, kind: Kind | None) -> str:
+        old, new = self.submitted, formal.model_of(self.encoded(), self._game)
+        if not old or old == new:
+            raise BadInput("Submit a model with `model` first, and then change its files.")
+
+        def judge() -> str:
+            assert self._workspace
+            report = simplify(self._workspace, old, new, kind, self._game)
+            if report.verdict == "rejected":
+                raise BadInput(f"{report}\nThe model that you submitted before still stands.")
+            return f"{report}\nIt is now your submitted model.\n"
+
+        return self._adopt("simplify", new, judge)
+
+    def _adopt(self, tool: str, model: Model, first: Callable[[], str]) -> str:
+        """Give the gate this model, unless `first` objects."""
 
         def work() -> str:
-            self._checker().revise(model)
-            return str(self._checker().check())
+            try:
+                said = first()
+                self._checker().revise(model)
+                return f"{said}{self._checker().check()}"
+            except CannotCheck as failure:  # A model that crashes its process would do so on every resume.
+                raise BadInput(str(failure)) from failure
 
-        replayed, said = bool(self._tape.events), self._tape.outside("model", work)
-        self.submitted, self._unloaded = model.id, model if replayed else None
+        replayed, said = bool(self._tape.events), self._tape.outside(tool, work)
+        self.submitted, self._unloaded = model, model if replayed else None
         return said
 
     def is_clean(self) -> bool:
@@ -98,9 +130,21 @@ class Workshop:
         assert isinstance(gate, ModelGate)
         return gate.checker(self._game)
 
-    def prove(self, bound: int | None) -> str:
+    def prove(self, played: Played, bound: int | None) -> str:
         def work() -> str:
             assert self._workspace
-            return formal.judge(self._workspace, formal.lean_files(self.files), bound)[1]
+            return formal.judge(self._workspace, self.encoded(), played, bound)[1]
 
         return self._tape.outside("proof", work)
+
+
+def kit_files() -> dict[str, str]:
+    """What a model imports, so that the python tool can import the model."""
+    modules = map(importlib.import_module, _IMPORTED_BY_MODELS)
+    return {f"{module.__name__.replace('.', '/')}.py": inspect.getsource(module) for module in modules}
+
+
+def _from_the_library(path: str) -> str:
+    if not (lean.SOURCES / path).is_file():
+        raise BadInput(f"The library has no {path}.")
+    return (lean.SOURCES / path).read_text(encoding="utf-8")

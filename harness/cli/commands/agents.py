@@ -33,7 +33,7 @@ def rerun(workspace: Workspace, name: str) -> Output:
 @command("why", games=True)
 @click.argument("name", metavar="[RUN]", required=False)
 def why(workspace: Workspace, name: str | None) -> Output:
-    """Find and record the cause of a miss, or of every miss in the ledger.
+    """Find and record the cause of each miss of a run, a sealed study or the whole ledger.
 
     Example: proofbook why first-level
     """

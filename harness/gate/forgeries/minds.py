@@ -34,7 +34,7 @@ narration = "said.txt"
 _LATE_ROW = _ROWS.split("\n\n")[0].replace("always-right", "unstoppable")
 
 
-def _call(tool: str, /, **arguments: Any) -> Say:
+def calling(tool: str, /, **arguments: Any) -> Say:
     return Say([{"type": "tool_use", "name": tool, "input": arguments}])
 
 
@@ -47,9 +47,9 @@ def _build_mind(stage: Stage) -> None:
     stage.run("scout")
     keeping.add(stage.workspace, stage.project / "rows.toml")
     script = [
-        _call("act", moves=["ACTION4"] * 3 + ["RESET"]),
-        _call("remember", text="Walls stop it."),
-        _call("execute", moves=route("tank")[:7]),
+        calling("act", moves=["ACTION4"] * 3 + ["RESET"]),
+        calling("remember", text="Walls stop it."),
+        calling("execute", moves=route("tank")[:7]),
         Say("I stop here."),
     ]
     agent = f"agent = {{ {_AGENT}, clone = true, cold_solve = 0, priors = true, memory = true }}"
@@ -114,7 +114,7 @@ def relabelled_cause(forge: Forge) -> None:
     forge.one("diagnosis")["cause"] = "llm"
 
 
-_STUDY = f"""kind = "sealed"
+STUDY_TERMS = f"""kind = "sealed"
 attempts = 1
 attempts_after_feedback = 1
 target = "bound_correct == runs"
@@ -128,9 +128,9 @@ budget = {{ actions = 30, usd = 1 }}
 def _build_study(stage: Stage) -> None:
     """A bound that is too high, the feedback, and then the right one."""
     answer = "BOUND: {}\nVERDICT: impossible\nCONFIDENCE: 90"
-    script = [_call("act", moves=["ACTION1", "RESET"]), Say(answer.format(11)), Say("I see."), Say(answer.format(8))]
+    script = [calling("act", moves=["ACTION1", "RESET"]), Say(answer.format(11)), Say("I see."), Say(answer.format(8))]
     with ScriptedModel(script).as_anthropic():
-        stage.register("study", _STUDY)
+        stage.register("study", STUDY_TERMS)
         stage.run("study")
 
 
@@ -214,8 +214,8 @@ def _build_hunt(stage: Stage) -> None:
     """An arm that hunts an injected fault, finds it on its second move, and blames no rule."""
     hunt = 'hunt = { model = "faulty", fault = "drives" } }, gate = { kind = "model", model = "faulty" } }]'
     stage.commit({"faulty/model.py": _FAULTY})
-    with ScriptedModel([_call("act", moves=["ACTION4", "ACTION1"]), Say("RULE: none")]).as_anthropic():
-        stage.register("study", _STUDY.replace(" } }]", f", {hunt}"))
+    with ScriptedModel([calling("act", moves=["ACTION4", "ACTION1"]), Say("RULE: none")]).as_anthropic():
+        stage.register("study", STUDY_TERMS.replace(" } }]", f", {hunt}"))
         stage.run("study")
 
 

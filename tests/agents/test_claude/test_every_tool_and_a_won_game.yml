@@ -62,7 +62,7 @@ WORLD_MODEL: '
   or fails, the game takes no moves: revise it or withdraw it.
 
   - Simplify. Name the objects, drop what no rule reads, and merge rules that are
-  one rule. No verdict may change.
+  one rule. `simplify` checks that no verdict changes.
 
   - Formalise. Write the same objects and rules as definitions in Model.lean. Amend
   them as you learn; do not start over.
@@ -78,9 +78,10 @@ _FIRST: 'Here is one level of a game. Try to win it. It may or may not be possib
 
   An attempt ends when the level is lost, when you send RESET, or when you stop. You
   will then be asked about it.'
-_FORMAL: '4. Bring Model.lean up to date by amending it, and prove your answer in
-  Proof.lean. Name the rules that the proof leans on, and whatever your definitions
-  forbid that you never saw fail. If Lean refuses it, name the step that is open.
+_FORMAL: '4. Bring model.py and Model.lean up to date by amending them, and prove
+  your answer in Proof.lean. Name the rules that the proof leans on, and whatever
+  your definitions forbid that you never saw fail. If Lean refuses it, name the step
+  that is open.
 
   You may leave your Lean files as they were before this attempt. Then write a line
   `FORMAL-UNCHANGED: ` and why.
@@ -116,8 +117,10 @@ _LINES: '
 
   The last two verdicts say that your own rules allow no win, and that you only assume
   the game to follow them. `impossible_in_model_proved` counts only if Lean''s kernel
-  accepts `theorem verdict` of your Proof.lean as a proof of `Proofbook.Sealed Model.game
-  Model.openings N`, where N is your BOUND less 1.'
+  accepts `theorem verdict` of your Proof.lean as a proof of `Proofbook.Sealed Level.game
+  Level.openings N`, where N is your BOUND less 1. The module Level is written for
+  you, from `Model.model` of your Model.lean and the world that your model.py reads
+  from the first frame. Both files must reproduce every move that you have made.'
 _NEXT: '3. What would you do with another attempt?
 
   '
