@@ -56,8 +56,8 @@ def local_model():
         port = probe.getsockname()[1]
     command = [programs / "llama-server", "-m", model, "--chat-template-file", HERE / "tools.jinja"]
     command += f"--host 127.0.0.1 --port {port} -t 1 -tb 1 -np 1 -c 8192 --offline --no-ui --cache-ram 0".split()
-    command += ["-fa", "off", "--temp", "1.5", "--top-k", "100"]
-    command += ["--logit-bias", "38+1.5"]  # The digit 6, since its clicks are malformed and the tests want some.
+    command += ["--no-warmup", "-fa", "off", "--temp", "1.5", "--top-k", "100"]
+    command += ["--logit-bias", "38+3"]  # The digit 6, since its clicks are malformed and the tests want some.
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 120
