@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from itertools import count, islice, takewhile
 from typing import Any
 
 from msgspec import Struct
@@ -16,7 +16,7 @@ from harness.search import terms
 from harness.worldmodels import reasoning
 from harness.worldmodels.arena import MOST_FRAMED_STATES, Framed
 from harness.worldmodels.folder import Model
-from harness.worldmodels.mutate import Subject
+from harness.worldmodels.operators import Operators
 from harness.worldmodels.receipts import FaultsReceipt
 from harness.worldmodels.results import Report, arena_for, concluded, desk
 from harness.worldmodels.running import Sandboxed
@@ -24,6 +24,12 @@ from harness.worldmodels.trial import Trial
 from ledger.errors import BadInput
 
 ACTIONS, SEEDS, ARMS = 50, (0, 1, 2), ("random", "steered", "exhaustive")
+SHALLOW = 2
+"""An error that so short a play shows is met by any search, and is not injected."""
+_AT_ONCE = 1000
+
+
+Times = dict[str, list[int | None]]
 
 
 class Arm(Struct):
@@ -81,22 +87,32 @@ class _Searches:
 
     def __init__(self, trial: Trial, framed: Framed, rules: list[str], budget: int) -> None:
         self.trial, self.graph, self.rules, self.budget = trial, framed.unfolded, rules, budget
-        trial.running.show(trial.arena.tape)
-        self.wrong = [bool(row.strip("TN")) for row in trial.running.judge(trial.arena.tape, framed.edges)]
+        self._nodes = framed.edges
+        self._wrong: dict[int, bool] = {}
         self.edges: dict[int, list[int]] = defaultdict(list)
         for edge, source in enumerate(self.graph.sources):
             self.edges[source].append(edge)
 
-    def _time(self, plays: Iterable[Iterable[int]], budget: float) -> int | None:
-        actions = -1
-        for play in plays:
-            actions += 1
-            for edge in play:
-                if (actions := actions + 1) <= budget and self.wrong[edge]:
+    def _judge(self, edges: Iterable[int]) -> None:
+        new = [edge for edge in dict.fromkeys(edges) if edge not in self._wrong]
+        rows = self.trial.verdicts(self._nodes[edge] for edge in new)
+        self._wrong.update(zip(new, (bool(row.strip("TN")) for row in rows), strict=True))
+
+    def _time(self, plays: Iterable[Iterable[int]], budget: int | None) -> int | None:
+        taken = islice((edge for play in plays for edge in (None, *play)), 1, budget and budget + 1)
+        actions = 0
+        while some := list(islice(taken, _AT_ONCE)):
+            self._judge(edge for edge in some if edge is not None)
+            for edge in some:
+                actions += 1
+                if edge is not None and self._wrong[edge]:
                     return actions
-            if actions >= budget:
-                break
         return None
+
+    def plain_at_once(self) -> bool:
+        """Whether some play of at most `SHALLOW` moves shows a disagreement."""
+        short = takewhile(lambda play: len(play) <= SHALLOW, self._every_edge())
+        return bool(self._time(short, None))
 
     def _follow(self, moves: Sequence[Move]) -> Iterator[int]:
         node = 0
@@ -127,7 +143,7 @@ class _Searches:
 
     def times(self, arm: str) -> list[int | None]:
         if arm == "exhaustive":
-            return [self._time(self._every_edge(), float("inf"))]
+            return [self._time(self._every_edge(), None)]
         if arm == "random":
             return [
                 self._time((self._walk(chance) for _ in count()), self.budget) for chance in map(random.Random, SEEDS)
@@ -138,6 +154,27 @@ class _Searches:
         return [self._time(map(self._follow, plays), self.budget) for plays in plans]
 
 
+def _injected(
+    trial: Trial, sandbox: Sandboxed, framed: Framed, rules: list[str], actions: int
+) -> Iterator[tuple[str, Times]]:
+    """Each error breaks one of the rules, changes the model's bound, and takes more than `SHALLOW` moves to show."""
+    operators, seen = Operators(trial), set()
+    edits = operators.scoped(rules)
+    for edit in random.Random(0).sample(edits, len(edits)):
+        with sandbox.load(edit.of(operators.model)) as running:
+            faulty = Trial(running, trial.arena, trial.prover)
+            if (searches := _Searches(faulty, framed, rules, actions)).plain_at_once():
+                continue
+            solution = reasoning.solve(faulty.whole, faulty.openings, 10 * MOST_FRAMED_STATES)
+            if not solution or solution.bound == trial.solution.bound:
+                continue
+            # No search uses RESET, so some errors are out of reach. Others are one error under two names.
+            (time,) = searches.times("exhaustive")
+            if time and (mark := (time, solution.bound, len(solution.least))) not in seen:
+                seen.add(mark)
+                yield edit.what, {arm: searches.times(arm) for arm in ARMS}
+
+
 def judge_faults(
     trial: Trial, sandbox: Sandboxed, actions: int, errors: int, progress: Progress = silent
 ) -> FaultsReport:
@@ -146,18 +183,10 @@ def judge_faults(
     rules = trial.depends_on or [rule.name for rule in trial.running.about.rules]
     own = _Searches(trial, framed, rules, actions)
     control = {arm: own.times(arm) for arm in ARMS}
-    injected: dict[str, dict[str, list[int | None]]] = {}
-    subject, chance = Subject(trial, sandbox) if errors else None, random.Random(0)
-    for _ in range(200 * errors):
-        if subject and len(injected) < errors and (edit := subject.operators.rule(chance)).what not in injected:
-            with subject.trying(edit.of(subject.model)) as faulty:
-                if (
-                    solution := reasoning.solve(faulty.whole, faulty.openings, 10 * MOST_FRAMED_STATES)
-                ) and solution.bound != trial.solution.bound:
-                    searches = _Searches(faulty, framed, rules, actions)
-                    if any(searches.times("exhaustive")):  # No search uses RESET, so some openings are out of reach.
-                        injected[edit.what] = {arm: searches.times(arm) for arm in ARMS}
-                    progress("errors", len(injected), errors)
+    injected: dict[str, Times] = {}
+    for what, found in islice(_injected(trial, sandbox, framed, rules, actions), errors):
+        injected[what] = found
+        progress("errors", len(injected), errors)
     arms = []
     for arm in ARMS if injected else ():
         times = [time for each in injected.values() for time in each[arm]]

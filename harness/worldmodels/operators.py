@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 import msgspec
@@ -108,6 +109,20 @@ class Operators:
         by = chance.choice((-2, -1, 1, 2, 3))
         constants = list(_constants(self.model, lambda number: str(abs(number + by))))
         return chance.choice(constants) if constants and chance.random() < 0.4 else self.needle(chance)
+
+    def scoped(self, rules: list[str]) -> list[Edit]:
+        """Every way in which one action, or each, goes wrong throughout the scope of one rule. In Python alone."""
+        count, edits = max(map(len, self._outcomes.values())), []
+        for rule, how, action in product(rules, list(_STEPS)[:-1], (None, *range(count))):
+            actions = list(range(count)) if action is None else [action]
+            text = (
+                "\nfrom harness.worldmodels.inside.probing import broken as _broken\n"
+                f"step = _broken(globals(), {rule!r}, {actions}, {self.trial.arena.level}, "
+                f"lambda world, found: {_STEPS[how][0]})\n"
+            )
+            what = f"where {rule} applies, {'a move' if action is None else f'action {action}'} {how}"
+            edits.append(Edit(what, {"model.py": self.model.python["model.py"] + text}, {}))
+        return edits
 
     def goal(self, chance: random.Random) -> Edit:
         world, keeps = chance.choice(self._worlds[len(self.trial.openings) :] or self._worlds), chance.random() < 0.5

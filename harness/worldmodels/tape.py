@@ -62,6 +62,17 @@ class Tape:
             node = self.follow(node, step.move, step.effect, step.view.levels + first_level, step.view.grid)
         return node
 
+    def graft(self, other: "Tape", node: int, copies: dict[int, int]) -> int:
+        """Copy a node of another tape, with all that leads to it. `copies` has those that were copied before."""
+        missing, last = [], node
+        while last >= 0 and last not in copies:
+            missing.append(last)
+            last = other.nodes[last].parent
+        for each in reversed(missing):
+            parent, move, effect, level, _ = other.nodes[each]
+            copies[each] = self.add(copies.get(parent, -1), move, effect, level, other.frame(each))
+        return copies[node]
+
     def frame(self, node: int) -> bytes:
         return self.frames[self.nodes[node].frame]
 

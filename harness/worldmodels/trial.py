@@ -1,6 +1,6 @@
 """One model held against one sealed level. Each finding is worked out when it is first asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -18,6 +18,7 @@ from harness.worldmodels.kit import Price
 from harness.worldmodels.reasoning import MOST_WORLDS, Solution
 from harness.worldmodels.receipts import Translation
 from harness.worldmodels.running import STEP, Difference, Running
+from harness.worldmodels.tape import Tape
 from harness.worldmodels.whole import Opening, Whole
 from ledger.errors import CannotCheck
 
@@ -49,18 +50,6 @@ class Breach(Struct, frozen=True):
     """The least that the certificate allows there. None if it rules the state out."""
 
 
-def disagreement(running: Running, arena: Arena, nodes: Sequence[int]) -> Disagreement | None:
-    """The shortest play to one of these nodes on which a rule is FALSE or ERR."""
-    running.show(arena.tape)
-    rows = zip(nodes, running.judge(arena.tape, nodes), strict=True)
-    if not (failing := [(len(arena.tape.path(node)), node, row) for node, row in rows if row.strip("TN")]):
-        return None
-    _, node, row = min(failing)
-    broken = [number for number, verdict in enumerate(row) if verdict in "FE"]
-    named = [name for number in broken if (name := running.rules[number].name) != STEP]
-    return Disagreement(arena.tape.route(node), named or [STEP], running.difference(arena.tape, node, broken[-1]))
-
-
 class Trial:
     def __init__(
         self, running: Running, arena: Arena, prover: Prover, translation: Translation = Translation()
@@ -68,10 +57,32 @@ class Trial:
         self.running, self.whole, self.model = running, Whole(running), running.model
         self.arena, self.prover, self.translation = arena, prover, translation
         self.stated = "certificate.py" in self.model.files
+        self._tape = Tape()
+        self._copies: dict[int, int] = {}
+
+    def shown(self, nodes: Iterable[int]) -> list[int]:
+        """Show the model these nodes of the arena's tape and the plays that lead to them, but no more of it."""
+        copies = [self._tape.graft(self.arena.tape, node, self._copies) for node in nodes]
+        self.running.show(self._tape)
+        return copies
+
+    def verdicts(self, nodes: Iterable[int]) -> list[str]:
+        return self.running.judge(self._tape, self.shown(nodes))
+
+    def _first_wrong(self, nodes: Sequence[int]) -> Disagreement | None:
+        """The shortest play to one of these nodes on which a rule is FALSE or ERR."""
+        running, tape = self.running, self.arena.tape
+        rows = zip(nodes, self.verdicts(nodes), strict=True)
+        if not (failing := [(len(tape.path(node)), node, row) for node, row in rows if row.strip("TN")]):
+            return None
+        _, node, row = min(failing)
+        broken = [number for number, verdict in enumerate(row) if verdict in "FE"]
+        named = [name for number in broken if (name := running.rules[number].name) != STEP]
+        difference = running.difference(self._tape, self._copies[node], broken[-1])
+        return Disagreement(tape.route(node), named or [STEP], difference)
 
     def _worlds(self, nodes: Sequence[int]) -> list[int]:
-        self.running.show(self.arena.tape)
-        return [world for world, _ in self.whole.screens(self.arena.tape, nodes)]
+        return [world for world, _ in self.whole.screens(self._tape, self.shown(nodes))]
 
     @cached_property
     def opening_worlds(self) -> list[int]:
@@ -139,7 +150,7 @@ class Trial:
 
     @cached_property
     def missed_win(self) -> Disagreement | None:
-        return disagreement(self.running, self.arena, self.arena.win)
+        return self._first_wrong(self.arena.win)
 
     @cached_property
     def sufficient_cover(self) -> bool:
@@ -150,7 +161,7 @@ class Trial:
     def disagreement(self) -> Disagreement | None:
         """Up to the least winning cap."""
         arena = self.arena
-        found = disagreement(self.running, arena, [*arena.win, *(arena.framed.transitions if arena.framed else ())])
+        found = self._first_wrong([*arena.win, *(arena.framed.transitions if arena.framed else ())])
         if (found and arena.framed) or not (columns := dict(self._carried.parted[::-1])):
             return found
         if not (first := next((each for each in arena.positions(arena.bound) if each.state in columns), None)):
@@ -161,7 +172,7 @@ class Trial:
         earlier = islice(arrivals, int(target >= 0))  # They may have parted unnoticed on the first way there.
         cap = arena.bound and arena.bound + arena.spare
         nodes = [node for route in (play, *earlier) for node in arena.tape.path(arena.play(route, cap))]
-        shown = disagreement(self.running, arena, [*arena.win, *nodes])
+        shown = self._first_wrong([*arena.win, *nodes])
         return shown or Disagreement(play, [STEP], _UNSHOWN)
 
     @cached_property
@@ -177,7 +188,7 @@ class Trial:
         earlier = carried.arrivals.get(int(graph.table.successors[column, state]), edge)
         plays = [self._play_of(graph, list(carried.trail(last))[::-1]) for last in dict.fromkeys((edge, earlier))]
         for play, cap in plays:
-            if shown := disagreement(self.running, arena, arena.tape.path(arena.play(play, cap))):
+            if shown := self._first_wrong(arena.tape.path(arena.play(play, cap))):
                 return structs.replace(shown, cap=cap)
         return Disagreement(plays[0][0], [STEP], _UNSHOWN, plays[0][1])
 

@@ -2,7 +2,7 @@ import pytest
 
 from harness.games.player import Player
 from harness.worldmodels import arena, trial
-from harness.worldmodels.faults import faults, median_survival
+from harness.worldmodels.faults import SHALLOW, faults, median_survival
 from harness.worldmodels.folder import Model
 from harness.worldmodels.mutate import mutate
 from harness.worldmodels.reasoning import equivalent
@@ -199,6 +199,7 @@ def test_steered_search_finds_injected_errors_and_raises_no_false_alarm(level):
         [0, 0, 0],
     )
     assert arms["steered"].found > 0
+    assert all(arm.median is None or arm.median > SHALLOW for arm in found.arms)
 
 
 def test_the_median_allows_for_runs_that_were_cut_off():

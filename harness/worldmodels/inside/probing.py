@@ -4,11 +4,12 @@ import functools
 import math
 import random
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from harness.worldmodels.inside.serve import Loaded
-from harness.worldmodels.kit import Transition
+from harness.worldmodels.kit import BOOK, Transition
 
 Position = tuple[int, int]
 Edge = tuple[Position, int]
@@ -69,6 +70,27 @@ def _in_scope(rule: Any, t: Transition) -> bool:
         return t.effect in rule.effects and (not rule.scope or bool(rule.scope(t)))
     except Exception:  # Its scope needs a frame, and an imagined move has none.
         return False
+
+
+def broken(
+    model: Any, name: str, actions: list[int], level: int, wrong: Callable[[Any, Any], object]
+) -> Callable[[Any, int], object]:
+    """A `step` that gives `wrong(world, outcome)` for these actions, wherever the rule of this name applies."""
+    step, (rule,), asking = model["step"], [rule for rule in BOOK if rule.name == name], False
+
+    def changed(world: Any, action: int) -> object:
+        nonlocal asking
+        if not (found := step(world, action)) or asking or action not in actions:
+            return found
+        start, end = (_Imagined(level, None, each, (0, math.inf)) for each in (world, found[0]))
+        t = Transition(start, model["moves"](world)[action], "solved" if model["won"](found[0]) else "played", end)
+        asking = True  # A scope may call `step`.
+        try:
+            return wrong(world, found) if _in_scope(rule, t) else found
+        finally:
+            asking = False
+
+    return changed
 
 
 def steer(
