@@ -11,6 +11,8 @@ from typing import Any
 from harness.worldmodels.inside.serve import Loaded
 from harness.worldmodels.kit import BOOK, Transition
 
+_NEW_RULE = 10
+
 Position = tuple[int, int]
 Edge = tuple[Position, int]
 
@@ -48,7 +50,8 @@ class _Steering:
                 _Imagined(self.level, None, self.loaded.atlas.worlds[world], (used, self.cap))
                 for world, used in (edge[0], end or edge[0])
             ]
-            t = Transition(screens[0], self.move(edge), effect, screens[1])
+            # A move that the model wrongly forbids is in the scope of the rules that would apply if it were played.
+            t = Transition(screens[0], self.move(edge), effect.replace("lost", "played"), screens[1])
             self._cases[edge] = (t.move, effect, *(rule.name for rule in self.rules if _in_scope(rule, t)))
         return self._cases[edge]
 
@@ -97,10 +100,11 @@ def steer(
     loaded: Loaded, start: Position, level: int, cap: int | None, rules: list[str], actions: int, seed: int
 ) -> list[list[str]]:
     """Plays from the start. Each next route is the one that tries most that is new for each action that it takes:
-    above all a new case of the given rules, and then an action that has not been tried in its world."""
+    above all one of the given rules, then a case of them, then an action that has not been tried in its world."""
     steering, chance = _Steering(loaded, level, math.inf if cap is None else cap, rules), random.Random(seed)
     start = here = start[0], start[1]
     cases: Counter[tuple[str, ...]] = Counter()
+    met: set[str] = set()
     tried: set[tuple[int, int]] = set()
     plays: list[list[str]] = [[]]
     afresh, alive = steering.routes(start), True
@@ -108,6 +112,7 @@ def steer(
     def worth(route: tuple[Edge, ...], restarts: bool) -> float:
         new = {(edge[0][0], edge[1]): steering.case(edge) for edge in route if (edge[0][0], edge[1]) not in tried}
         gain = len(new) / 10 + sum(1 / (1 + cases[case]) ** 2 for case in dict.fromkeys(new.values()))
+        gain += _NEW_RULE * len({rule for case in new.values() for rule in case[2:]} - met)
         return gain / (len(route) + restarts) * (1 + chance.random() / 10)
 
     while sum(map(len, plays)) + len(plays) - 1 < actions:
@@ -119,6 +124,7 @@ def steer(
         plays += [[]] * restarts
         plays[-1] = plays[-1] + [steering.move(edge) for edge in route]
         cases.update(map(steering.case, route))
+        met.update(rule for edge in route for rule in steering.case(edge)[2:])
         tried.update((world, action) for (world, _), action in route)
         end = steering.after(route[-1])[1]
         here, alive = end or start, end is not None
