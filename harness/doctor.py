@@ -38,7 +38,7 @@ def doctor(workspace: Workspace, *, install: bool = False) -> list[Part]:
         ("sandbox", lambda: sandbox.require().program, "agents' commands, world models and others' games", INSTALL),
         ("engine", _engine, "every play, search and audit", INSTALL),
         ("Lean", lambda: str(lean.find().version), "proof, certify, model transfer, mutate, demo --full", INSTALL),
-        ("public games", lambda: _games(workspace), "runs and audits on the public games", "proofbook games fetch"),
+        ("public games", lambda: _games(workspace), "runs on the public games", "proofbook games fetch"),
         ("Ray", _ray, "--cluster", 'In a clone: pip install ".[ray]"'),
         ("Anthropic key", lambda: _key("ANTHROPIC_API_KEY"), "paid runs with Claude", "Set ANTHROPIC_API_KEY."),
         ("ARC key", lambda: _key("ARC_API_KEY"), "games fetch and hosted runs", "Set ARC_API_KEY."),

@@ -24,12 +24,18 @@ def test_install_fails_if_a_tool_does_not_work(tmp_path):
     assert "ok       engine         arcengine 0.9.3" in ran.out
 
 
-def test_bash_completes_a_command():
-    script = (
-        f'eval "$({PROOFBOOK} completion bash)"; COMP_WORDS=(proofbook doct); COMP_CWORD=1; '
-        f'_proofbook_completion {PROOFBOOK}; echo "${{COMPREPLY[@]}}"'
-    )
-    assert subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=True).stdout == "doctor\n"
+def test_bash_completes_a_command_and_a_registrations_name(book):
+    def completed(*words):
+        script = (
+            f'eval "$({PROOFBOOK} completion bash)"; COMP_WORDS=(proofbook "$@"); COMP_CWORD=$#; '
+            f'_proofbook_completion {PROOFBOOK}; echo "${{COMPREPLY[@]}}"'
+        )
+        done = subprocess.run(["bash", "-c", script, "bash", *words], cwd=book.folder, capture_output=True, text=True)
+        return (done.stdout + done.stderr).strip()
+
+    assert (completed("doct"), completed("run", "fi")) == ("doctor", "")
+    book.script("first", {"glow": []})
+    assert completed("run", "fi") == "first"
 
 
 def test_the_demo_ends_with_its_report(tmp_path):

@@ -1,5 +1,6 @@
 """The `proofbook` command: dispatch, and the exit status of each kind of failure."""
 
+import io
 import sys
 from typing import NoReturn
 
@@ -29,6 +30,8 @@ for _module in modules_in("harness.cli.commands"):
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal's encoding may lack a character.
     try:
         sys.exit(cli.main(arguments, "proofbook", standalone_mode=False) or 0)
     except click.ClickException as error:

@@ -15,7 +15,7 @@ import numpy as np
 
 from harness.games.verdict import GRID_BYTES
 from harness.llm.receipts import dollars
-from harness.report.record import Record
+from harness.report.record import FRAMED, Record
 from harness.report.turns import passages
 from harness.runs.receipts import Action, Opening, unsalted
 from ledger import packs
@@ -25,7 +25,6 @@ from ledger.receipts import BLOB_PREFIX
 from ledger.tree import BLOCK
 
 MAX_NOTE_CHARACTERS = 6000
-_FRAMED = (b'{"kind":"action/1"', b'{"kind":"opening/1"')
 
 
 class Note(msgspec.Struct):
@@ -55,7 +54,7 @@ def pack(record: Record, block: int) -> bytes:
     lines, shelf = record.lines(block), record.log.shelf(block * BLOCK)
     decode = decoder_for(Action, Opening).decode
     steps: list[tuple[int, Action | Opening]] = [
-        (position, decode(line)) for position, line in enumerate(lines, block * BLOCK) if line.startswith(_FRAMED)
+        (position, decode(line)) for position, line in enumerate(lines, block * BLOCK) if line.startswith(FRAMED)
     ]
     steps.sort(key=lambda step: (step[1].run, step[1].game))  # Frames of one play differ little.
     actions = [(position, step) for position, step in steps if isinstance(step, Action)]

@@ -1,22 +1,39 @@
 """What the log says, for the parts of a report that no claim carries: terms, times and where each play lies."""
 
 import contextlib
+import fcntl
 from dataclasses import dataclass, field
 from itertools import groupby, islice
+from operator import attrgetter
+from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from harness.games.verdict import Effect
 from harness.llm.receipts import Account, Attempt, Result
-from harness.runs.receipts import Action, Opening, unsalted
+from harness.runs.receipts import unsalted
 from harness.runs.registry import Registry
-from ledger import merkle
+from ledger import files, merkle
 from ledger.errors import CannotCheck, Failure
 from ledger.reader import Reader, decoder_for
 from ledger.receipts import Entry, Receipt
-from ledger.tree import BLOCK
+from ledger.tree import BLOCK, read_lines
 
-_KINDS: tuple[type[Receipt], ...] = (*Registry.KINDS, Opening, Action, Account, Attempt, Result)
+_KINDS: tuple[type[Receipt], ...] = (*Registry.KINDS, Account, Attempt, Result)
 _PREFIXES = tuple(b'{"kind":"%s"' % kind.kind().encode() for kind in _KINDS)
+FRAMED = (b'{"kind":"action/1"', b'{"kind":"opening/1"')
+
+
+class _Step(msgspec.Struct, gc=False):
+    """As little of an action or an opening as places it in its play."""
+
+    game: str
+    run: str = ""
+    effect: Effect | None = None
+
+
+_STEPS = msgspec.json.Decoder(_Step)
 
 
 @dataclass
@@ -47,11 +64,21 @@ class Explained:
     """What each rule that applies says of it, and the rule."""
 
 
-class Record:
-    """The log up to `size`. Call `read_to` again as it grows."""
+class _Unread(Reader):
+    """It builds no tree and loads no cache, so that `Record` hashes the very bytes that it reads, once."""
 
-    def __init__(self, log: Reader) -> None:
-        self.log, self.size = log, 0
+    def refresh(self) -> None:
+        with files.flocked(self.log_file, fcntl.LOCK_SH):
+            self._measure()
+
+    _load = refresh
+
+
+class Record:
+    """The log in `folder`, up to `size`. Call `read_to` again as it grows, and close `log` at the end."""
+
+    def __init__(self, folder: Path) -> None:
+        self.log = _Unread(folder)
         self.roots: list[bytes] = []
         """Of each block."""
         self.registry = Registry()
@@ -66,34 +93,45 @@ class Record:
         """What each rule claims, by its name, for the checks that explain steps."""
 
     @property
+    def size(self) -> int:
+        return self.log.size
+
+    @property
     def root(self) -> bytes:
         return merkle.root_of(self.roots)
 
     def read_to(self, size: int) -> None:
-        first, decode = self.size // BLOCK, decoder_for(*_KINDS).decode
-        del self.roots[first:]
-        wanted = islice(self.log.lines(first * BLOCK), size - first * BLOCK)
-        for _, group in groupby(wanted, lambda pair: pair[0] // BLOCK):
-            block = list(group)
-            self.roots.append(merkle.root_of(merkle.leaf_hashes(line for _, line in block)))
-            for position, line in block:
-                if position >= self.size and line.startswith(_PREFIXES):
-                    try:
-                        receipt = decode(line)
-                    except ValueError as error:
-                        raise CannotCheck(f"Cannot read receipt {position}: {error}.") from error
-                    self._add(Entry(position, line, receipt))
-                self.size = max(self.size, position + 1)
+        log, tree = self.log, self.log.tree
+        for batch in read_lines(log.log_file, tree.log_end, log.log_size, self.size):
+            if (first := self.size) >= size:
+                break
+            lines = batch[: size - first]
+            try:
+                steps = _STEPS.decode_lines(b"\n".join(line for line in lines if line.startswith(FRAMED)))
+                others = [
+                    Entry(position, line, decoder_for(*_KINDS).decode(line))
+                    for position, line in enumerate(lines if len(steps) < len(lines) else (), first)
+                    if line.startswith(_PREFIXES)
+                ]
+            except ValueError as error:
+                raise CannotCheck(f"Cannot read the receipts from {first} on: {error}.") from error
+            tree.add_records(log.pack_size)
+            tree.add_lines(lines)
+            self._add_steps(steps, first // BLOCK)
+            for entry in others:
+                self._add(entry)
+        tail = self.size % BLOCK
+        self.roots = [mark.root for mark in tree.marks] + ([tree.subtree(self.size - tail, self.size)] if tail else [])
+
+    def _add_steps(self, steps: list[_Step], block: int) -> None:
+        for key, group in groupby(steps, attrgetter("run", "game")):
+            play, effects = self.plays.setdefault(key, Play(*key)), [step.effect for step in group]
+            play.blocks.setdefault(block, play.steps)
+            play.solved += [number for number, effect in enumerate(effects, play.steps) if effect is Effect.SOLVED]
+            play.steps += len(effects)
 
     def _add(self, entry: Entry[Any]) -> None:
         match receipt := entry.receipt:
-            case Action() | Opening():
-                if not (play := self.plays.get((receipt.run, receipt.game))):
-                    play = self.plays[receipt.run, receipt.game] = Play(receipt.run, receipt.game)
-                play.blocks.setdefault(entry.position // BLOCK, play.steps)
-                if isinstance(receipt, Action) and receipt.effect is Effect.SOLVED:
-                    play.solved.append(play.steps)
-                play.steps += 1
             case Account():
                 self.owners[entry.id] = receipt.owner
             case Attempt():

@@ -18,7 +18,6 @@ from harness.report.wording import audit_command
 from harness.runs.workspace import Workspace
 from ledger.errors import BadInput, CannotCheck
 from ledger.files import LOG, replacing
-from ledger.reader import Reader
 from ledger.verifier import open_evidence
 
 _MARKERS = {".html": page.MARKER, ".htm": page.MARKER, ".md": markdown.MARKER}
@@ -76,8 +75,7 @@ def told(evidence: Path, found: Report) -> Iterator[Story]:
     if not found.receipts or found.claims[0].verdict != Verdict.HOLDS:
         yield Story(found, None)
         return
-    with open_evidence(evidence) as opened, Reader(opened.folder) as log:
-        record = Record(log)
+    with open_evidence(evidence) as opened, (record := Record(opened.folder)).log:
         record.read_to(found.receipts)
         if record.root.hex() != found.root:
             raise CannotCheck(f"{evidence} was rewritten while it was audited. Try again.")

@@ -124,6 +124,17 @@ class Story:
         under = (self.by_id[name].verdict for name in claim.rests_on if name in self.by_id)
         return not claim.check and claim.verdict in under
 
+    def origin(self, claim: ClaimReport) -> ClaimReport:
+        """The claim whose own fault this one inherits."""
+        seen = {claim.id}
+        while self.is_inherited(claim):
+            under = (self.by_id[name] for name in claim.rests_on if name in self.by_id and name not in seen)
+            if not (cause := next((other for other in under if other.verdict == claim.verdict), None)):
+                break
+            claim = cause
+            seen.add(claim.id)
+        return claim
+
     @property
     def trusted(self) -> list[str]:
         return list(dict.fromkeys(what for claim in self.audit.claims for what in claim.trusts))

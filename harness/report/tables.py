@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from harness.audit.auditor import ClaimReport
 
-SUPPORTING = ("game", "model", "adequacy-part")
+SUPPORTING = ("game", "model", "adequacy-part", "unretired")
 """Kinds that are no result by themselves."""
 _SHOWN_ELSEWHERE = ("log", "play", "run", "registration", "withdrawal", "spend", "anchor", "expectation")
 _DEFAULT_COLUMNS = 4
@@ -40,9 +40,15 @@ TABLES = (
     ),
     Table(
         "Searches",
-        ("search", "stop-rule", "retirement"),
+        ("search",),
         "Each statement names its scope. Not found is not impossible.",
         {"min_actions": "Fewest actions", "states": "States"},
+    ),
+    Table(
+        "Stop rules",
+        ("stop-rule", "stop-result"),
+        "How far a search was to go before its claim was retired, as registered beforehand.",
+        {"states": "States"},
     ),
     Table(
         "Proofs",

@@ -152,7 +152,9 @@ def test_a_move_that_the_audit_never_replayed_is_not_shown_as_holding(book, page
         "run": "rejected",
     }
     show(page, path)
-    press(page, "End", 4)
+    page.click("#problems .why a")
+    page.click("#sheet [data-step]")
+    at_step(page, 4)
     assert (page.inner_text("#facts .rejected"), page.locator("#facts .holds").count()) == ("its run is rejected", 0)
 
 

@@ -47,12 +47,15 @@ def test_a_forged_hit_is_shown_as_rejected(book):
     assert (ran.status, ran.json["verdict"]) == (1, "rejected")
     text, brief = ((book.project / name).read_text() for name in ("r.html", "r.md"))
     assert ("badge hit" in text, "**hit**" in brief, "<code>replay</code>" in text) == (False, False, True)
+    assert "the engine gives" in text.partition('<p class="cause rejected">')[2].partition("</p>")[0]
 
 
 def test_a_bundle_is_named_as_for_an_audit_and_the_shown_command_runs_as_it_is(filled, tmp_path):
     (tmp_path / "sent").mkdir()
     api.export(filled.workspace, tmp_path / "sent" / "their evidence.ZIP")
-    ran = proofbook("report", "sent/their evidence.ZIP", "--markdown", cwd=tmp_path)
+    ran = proofbook(
+        "report", "sent/their evidence.ZIP", "--markdown", cwd=tmp_path, env={"PYTHONIOENCODING": "latin-1"}
+    )
     command = shlex.split(re.search("Recompute it with `(.*?)`", ran.out)[1])
     assert (ran.status, command) == (0, ["proofbook", "audit", "sent/their evidence.ZIP"])
     assert proofbook("report", "a.zip", "b.zip").status == 2

@@ -34,7 +34,7 @@ def doctor(workspace: Workspace, install: bool) -> Output:
 @command("completion", workspace=False)
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"], case_sensitive=False))
 def completion(shell: str, ledger: Path) -> Output:
-    """Print the script that completes commands and options in a shell.
+    """Print the script that completes commands, options and registrations in a shell.
 
     Example: eval "$(proofbook completion bash)"
     """

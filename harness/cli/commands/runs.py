@@ -12,6 +12,19 @@ if TYPE_CHECKING:
     from harness.runs.workspace import Workspace
 
 
+def _registered(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    """For the shell's completion."""
+    from harness import api
+    from ledger.errors import Failure
+
+    try:
+        found = api.status(api.Workspace(context.params["ledger"]))
+    except Failure:
+        return []
+    names = [*(entry.name for entry in found.registrations), *found.studies]
+    return [name for name in names if name.startswith(typed)]
+
+
 @command("init", workspace=False)
 @click.argument("folder", type=PATH, default=".")
 def init(folder: Path, ledger: Path) -> Output:
@@ -46,7 +59,7 @@ def register(workspace: Workspace, file: Path) -> Output:
 
 
 @command("withdraw")
-@click.argument("name")
+@click.argument("name", shell_complete=_registered)
 @click.option("--reason", required=True, help="Why. It is kept on the record.")
 def withdraw(workspace: Workspace, name: str, reason: str) -> Output:
     """Allow no more runs of a registration.
@@ -62,7 +75,7 @@ def withdraw(workspace: Workspace, name: str, reason: str) -> Output:
 
 
 @command("run", games=True, cluster=True)
-@click.argument("name")
+@click.argument("name", shell_complete=_registered)
 @click.option("--resume", is_flag=True, help="Go on with an interrupted run, with what is left of its budget.")
 @click.option("--dry-run", is_flag=True, help="Do the whole preflight, and print the most that a launch can cost.")
 @click.option("--rehearse", is_flag=True, help="Start the agent on a bundled game: recorded, and not counted.")
@@ -115,7 +128,7 @@ def status(workspace: Workspace) -> Output:
 
 
 @command("show")
-@click.argument("name", metavar="ID")
+@click.argument("name", metavar="ID", shell_complete=_registered)
 def show(workspace: Workspace, name: str) -> Output:
     """Show a registration, run, banked state or receipt.
 

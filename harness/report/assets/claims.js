@@ -17,7 +17,8 @@ function listClaims() {
   const sought = $("claim-search").value.toLowerCase(), verdict = $("claim-verdict").value;
   const found = [...data.claims.entries()].filter(([, claim]) =>
     (!verdict || claim.verdict === verdict) && `${claim.id} ${claim.statement}`.toLowerCase().includes(sought));
-  found.sort(([, one], [, other]) => one.supporting - other.supporting);
+  const rank = ({ verdict, supporting }) => verdict === "holds" ? 1 + supporting : 0;
+  found.sort(([, one], [, other]) => rank(one) - rank(other));
   const rows = found.slice(0, listed).map(([index, claim]) =>
     element("li", {}, badge(claim.verdict), element("span", { className: "kind" }, claim.kind), claimLink(index, claim.statement)));
   $("claim-list").replaceChildren(...rows.length ? rows : [element("li", { className: "aside" }, "No such claim.")]);
@@ -31,7 +32,17 @@ async function receiptParts(position) {
   const word = await block?.standing() ?? "unchecked";
   if (!line) return [heading(`Receipt ${position}`), commandLine(`proofbook show ${position} --ledger ${data.evidence}`)];
   const label = word === "unchecked" ? "not hashed by this page" : word;
-  return [heading(`Receipt ${position}`), badge(label, word), element("pre", {}, JSON.stringify(JSON.parse(line), null, 2))];
+  const text = element("pre", {}, JSON.stringify(JSON.parse(line), null, 2));
+  return [heading(`Receipt ${position}`), badge(label, word), " ", block ? stepLink(block, position) : "", text];
+}
+
+function stepLink(block, position) {
+  const { run, game } = block.receipt(position) ?? {}, index = block.steps.get(`${run}/${game}`)?.indexOf(position) ?? -1;
+  const of = log.plays.find((other) => other.run === run && other.game === game);
+  if (!of || index < 0) return "";
+  const link = element("a", { href: "#replay" }, "See it in the replay");
+  Object.assign(link.dataset, { run, game, step: new Map(of.blocks).get(block.first / log.block) + index });
+  return link;
 }
 
 async function claimParts(claim) {

@@ -10,7 +10,7 @@ document.addEventListener("click", (event) => {
   else if (run) {
     if (target.closest("#viewer")) event.preventDefault();
     $("sheet").close();
-    choose(run, game);
+    choose(run, game, Number(target.dataset.step ?? 0));
   } else if (verdict) {
     $("claim-verdict").value = verdict;
     listClaims();

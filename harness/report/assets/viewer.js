@@ -96,7 +96,7 @@ async function showStep(of, number) {
     ["Levels", `${receipt.levels} of ${of.baselines.length} gained, ${receipt.state.toLowerCase().replace("_", " ")}`],
     ["Changed", frame && before?.frame ? counted(changed, "cell") : "–"],
     ["Frame", badge(word), " ", element("code", {}, receipt.frame.slice(5, 17)), " in ", receiptLink(position)],
-    ["Audit", word === "tampered" ? badge("not of this step", "unchecked") : audited(of, position)],
+    ["Audit", word === "tampered" ? badge("does not apply", "unchecked") : audited(of, position)],
   ]));
   const notes = block.notesOf(position);
   $("notes").replaceChildren(...notes.map(noteCard),
