@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from harness import api
-from harness.audit.auditor import ClaimReport, listed
+from harness.audit.auditor import ClaimReport
 from harness.audit.query import save_query
 from harness.gate.fixture import Stage
 from harness.gate.runner import fixtures
@@ -80,9 +80,10 @@ def test_each_of_the_gates_fixtures_has_a_report_and_no_forgery_looks_like_a_pas
     for number, claim in enumerate(written.audit.claims):
         if claim.kind in ("run", "registration", "campaign", "seal", "diagnosis", "study-result", "ruling"):
             assert f'href="#claim-{number}"' in text, claim.id
-    for claim in json.loads(re.search(r'type="application/json">(.*?)</script>', text)[1])["claims"]:
-        if "--only" in claim["command"]:
-            listed(stage.workspace.ledger, shlex.split(claim["command"])[-1:])  # It raises if `audit` would refuse.
+    claims = json.loads(re.search(r'type="application/json">(.*?)</script>', text)[1])["claims"]
+    only = {claim["kind"]: shlex.split(claim["command"])[-1] for claim in claims if "--only" in claim["command"]}
+    options = dataclasses.replace(stage.options, only=tuple(only.values()))
+    assert api.audit(stage.workspace.ledger, options).verdict == "holds"
     for forgery in fixture.forgeries:
         forgery.edit(forge := stage.forge())
         (folder := tmp_path / forgery.name).mkdir()
