@@ -217,7 +217,7 @@ def test_the_shipped_registrations_pass_a_dry_run(book, request, name, usd):
     preview = api.dry_run(book.workspace, name)
     [blocker] = preview.blockers
     assert (preview.max_usd_all_runs, "ANTHROPIC_API_KEY" in blocker) == (usd, True)
-    with pytest.raises((Refused, CannotCheck), match="ANTHROPIC_API_KEY"):
+    with pytest.raises(CannotCheck, match="ANTHROPIC_API_KEY"):
         book.run(name)
     assert api.dry_run(book.workspace, name) == preview
 

@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from harness import api
 from harness.agents.body import code
 from harness.agents.body.transitions import Played, chained
 from harness.agents.exam import formal, grading, leaks
+from harness.agents.exam.grounding import Grounding
 from harness.agents.exam.lines import read_lines
 from harness.agents.exam.report import view
 from harness.agents.ladder.why import why
@@ -17,6 +19,9 @@ from harness.games.player import Player
 from harness.gate.forgeries.exams import prover
 from harness.runs.views import output
 from harness.search.sealing import load_sealed, seal
+from harness.worldmodels.folder import Model
+from harness.worldmodels.formal import Prover
+from harness.worldmodels.running import Sandboxed
 from ledger.errors import BadInput, CannotCheck, Refused
 from tests.agents.scripted import DOWN, LEFT, LEVEL_ONE, MODEL, RIGHT, UP, call, holds, launch, play, results, told
 from tests.llm.server import Fail, MessagesServer
@@ -66,6 +71,8 @@ def test_the_allowance_is_only_for_charging_the_winning_move(book):
 
 def test_attempts_interviews_feedback_and_a_resume(book):
     register(book, PLAIN)
+    with pytest.raises(CannotCheck, match="ANTHROPIC_API_KEY"):
+        book.run("study")
     first = [call("act", moves=LEVEL_ONE), call("act", moves=[LEFT]), "Hm.", answer("undecided")]
     with (
         MessagesServer([*first, *[Fail(529)] * 5]).as_anthropic() as server,
@@ -283,6 +290,24 @@ def test_a_proof_about_no_model_of_the_play_does_not_count(book, source, moves, 
     assert (accepted, reason in said) == (None, True), said
 
 
+@pytest.mark.slow
+def test_the_kernel_follows_a_long_play_with_losses(book):
+    tank, chance = Library().find("tank"), random.Random(0)
+    with book.workspace.writer() as log:
+        sealed = load_sealed(log, seal(log, tank, 4, counter="spent", cap="cap").id)
+    with Player(game := sealed.game(tank)) as player:
+        opening, steps = player.view, []
+        for _ in range(400):
+            move = "RESET" if player.view.state == "GAME_OVER" else chance.choice([UP, DOWN, LEFT, RIGHT])
+            steps += player.play([move], "competition")
+    assert sum(step.effect == "lost" for step in steps) > 5
+    played = Played(game, 0, (), opening, chained(opening, steps))
+    facing = [UP, DOWN, LEFT, RIGHT].index(sealed.recipe.setting.route[-1])
+    model = Model.shipped("tank").changed({"model.py": TANK["model.py"].replace("3 if facing", f"{facing} if facing")})
+    with Sandboxed() as sandbox, sandbox.load(model) as running, Prover() as lean:
+        Grounding(running, played, sealed.min_cap).replay(lean, {})
+
+
 STUCK = {
     "model.py": BLIND.rpartition("def budget")[0]
     .replace("return 0, (%d, %d)", "return 1, (1, 1)")
@@ -380,4 +405,5 @@ def test_arms_hunt_a_fault_with_and_without_the_dependencies(book):
     done, server = launch(book, "study", script)
     assert ["depends on" in told(server.requests[n]) for n in (0, 3)] == [False, True]
     assert [(row.found, row.median_actions, row.named) for row in done.hunts] == [(0, None, 0), (1, 2, 1)]
+    assert [(miss.name, miss.cause) for miss in why(book.workspace)] == [("study.blind.1-1", "llm")]
     assert holds(book)["study-result"].details["outcome"] == "hit"

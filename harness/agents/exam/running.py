@@ -17,7 +17,7 @@ from harness.games.sealed import Reveal
 from harness.progress import Progress, silent
 from harness.runs import launch
 from harness.runs import register as registering
-from harness.runs.history import refusing
+from harness.runs.history import History, refusing
 from harness.runs.preview import Preview, preview
 from harness.runs.receipts import salted
 from harness.runs.terms import MAX_FILE_BYTES
@@ -124,6 +124,10 @@ def run(workspace: Workspace, name: str, resume: bool = False, progress: Progres
     """No run is used up unless every arm can start."""
     if not (work := _work(workspace, name, resume)) and view(workspace, name).outcome != "interrupted":
         raise Refused(f"{name} has had all its runs. `proofbook tables {name}` shows the result.")
+    with workspace.reader() as log:
+        history = History(log)
+        for member, _ in work:
+            launch.check_model_keys(history, history.registration(member))
     if blockers := dry_run(workspace, name, resume).blockers:
         raise Refused(blockers[0])
     for done, (member, again) in enumerate(work):

@@ -117,14 +117,14 @@ def result(records: Records, study: Entry[SealedStudy], before: int | None = Non
         grades.append((first or "none", second or first or "none"))
     rows = tables.run_rows(records, study.receipt, grades)
     runs = zip(rows, tables.runs_of(records, study.receipt), strict=True)
-    hunts = tuple(found for row, run in runs if run and (found := _hunted(records, row.arm, run)))
+    hunts = tuple(found for row, run in runs if run and (found := hunted(records, row.arm, run)))
     values = tables.values(rows, COUNTS)
     values |= {f"{row.arm}_{name}": Fraction(getattr(row, name)) for row in hunt_rows(hunts) for name in HUNT_COUNTS}
     outcome = decide(*terms_of(records, study).conditions, values)
     return SealedResult(study=study.id, outcome=outcome, grades=tuple(grades), hunts=hunts)
 
 
-def _hunted(records: Records, arm: str, run: Run) -> Hunted | None:
+def hunted(records: Records, arm: str, run: Run) -> Hunted | None:
     mind = mind_in(records.frozen(run).plan.agent)
     if not (mind and mind.hunt and run.end):
         return None
@@ -136,12 +136,12 @@ def _hunted(records: Records, arm: str, run: Run) -> Hunted | None:
     }
     shelf = records.shelf(run.registered.entry.position)
     files = Model.of({name: shelf.read(blob) for name, blob in given.items()}).files
-    hunted = {
+    faulty = {
         e.receipt.model for e in records.entries(ModelReceipt) if e.receipt.model == Model(e.receipt.name, files).id
     }
     found = 0
     for position, _, check in records.entries(CheckReceipt, run.end.position):
-        if check.game == game and check.model in hunted and not found:
+        if check.game == game and check.model in faulty and not found:
             tallies = msgspec.json.decode(records.shelf(position).read(check.tallies), type=list[Tally])
             firsts = [t.first_failure for t in tallies if t.name == mind.hunt.fault and t.false]
             found = actions.index(firsts[0]) + 1 if firsts and firsts[0] in actions else 0

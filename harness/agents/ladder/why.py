@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from harness.agents.exam import tables
 from harness.agents.ladder.bounds import BoundLadder, wrong_bound
+from harness.agents.ladder.hunts import HuntLadder, missed_hunt
 from harness.agents.ladder.rungs import Ladder, Step, climb
 from harness.agents.receipts import Cause, Conduct, Diagnosis, SealedStudy
 from harness.agents.records import LedgerRecords, Records
@@ -74,4 +75,6 @@ def _ladder(records: Records, run: Run, before: int | None = None) -> Ladder | N
     """None if it did not miss."""
     if not (run.end and run.end.receipt.outcome == "hit" and (before is None or run.end.position < before)):
         return Ladder(records, run, before)
+    if run.registered.receipt.agent == "claude" and run.registered.receipt.gate and (hunt := missed_hunt(records, run)):
+        return HuntLadder(records, run, before, hunt)
     return BoundLadder(records, run, before, grade) if (grade := wrong_bound(records, run, before)) else None

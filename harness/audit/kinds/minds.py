@@ -31,7 +31,7 @@ from harness.llm.transcript import Transcript
 from harness.runs.receipts import End, Start
 from harness.runs.registry import Run
 from harness.search.answers import Search, seal_claim_id
-from harness.worldmodels.receipts import TransferReceipt
+from harness.worldmodels.receipts import CheckReceipt, TransferReceipt
 from ledger.packs import Shelf
 from ledger.reader import decoder_for
 from ledger.receipts import Entry
@@ -170,6 +170,7 @@ class Minds(Examiner):
         made = {at: f"run:{end.run}" for at, _, end in entries(End)}
         made |= {at: search_claim_id(at) for at, _, _ in entries(Search)}
         made |= {at: seal_claim_id(seal.sealed) for at, _, seal in entries(Seal)}
+        made |= {at: f"model_check:{check.game}/{check.model}" for at, _, check in entries(CheckReceipt)}
         made |= {at: f"model_transfer:{at}" for at, _, _ in entries(TransferReceipt)}
         made |= {at: f"prior:{at}" for at, _, _ in entries(Prior)}
         made |= {at: f"trial:{at}" for at, _, _ in entries(Trial)}
