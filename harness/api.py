@@ -23,7 +23,7 @@ from harness.runs import launch, views
 from harness.runs import register as registering
 from harness.runs.history import History
 from harness.runs.preview import Preview, preview
-from harness.runs.register import Registering, withdraw
+from harness.runs.register import Registering
 from harness.runs.session import Session
 from harness.runs.terms import MAX_FILE_BYTES, parse_table
 from harness.runs.views import RunView, Status
@@ -65,6 +65,13 @@ def register(workspace: Workspace, file: Path | str) -> Registering | Any:
     if kind in studies():
         return studies()[kind].register(workspace, Path(file))
     return registering.register(workspace, Path(file), agent_kinds(), guards())
+
+
+def withdraw(workspace: Workspace, name: str, reason: str) -> int:
+    """Allow no more runs of a play. It stays on the record, with its runs. Returns the receipt's position."""
+    if (kind := _kind_of(workspace, name)) in studies():
+        raise BadInput(f"Only a play can be withdrawn, and {name} is of kind {kind}.")
+    return registering.withdraw(workspace, name, reason)
 
 
 def run(workspace: Workspace, name: str, *, resume: bool = False, progress: Progress = silent) -> RunView | Any:

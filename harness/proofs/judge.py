@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import msgspec
 
@@ -27,6 +27,8 @@ class Named(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="named"
     """The statement is a `def name : Prop` of the spec."""
 
     name: str
+    caveat: ClassVar[str] = " It is not audited as an impossibility claim: if it is one, it may be vacuous."
+    """Follows each pass, since no rule of syntax finds every way to deny something."""
 
     def __str__(self) -> str:
         return self.name
@@ -44,6 +46,7 @@ class Impossible(
     game: str
     openings: str
     cap: int | None = None
+    caveat: ClassVar[str] = ""
 
     def __str__(self) -> str:
         if self.cap is None:

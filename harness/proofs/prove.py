@@ -12,7 +12,9 @@ from harness.proofs.lean import Version
 from harness.proofs.limits import Limits
 from harness.proofs.receipts import BuildReceipt, ProofReceipt, Role
 from harness.runs.receipts import salted
+from harness.runs.register import refuse_secrets
 from harness.runs.workspace import Workspace
+from ledger.errors import BadInput, Refused
 from ledger.receipts import Blob, Entry
 from ledger.writer import Ledger
 
@@ -37,6 +39,10 @@ def prove(
     workspace: Workspace, submission: Submission, limits: Limits | None = None, progress: Progress = silent
 ) -> ProofResult:
     """A refused proof is recorded too. Raises CannotCheck, and records nothing, if Lean gives no answer."""
+    try:
+        refuse_secrets({**submission.spec, **submission.files})
+    except Refused as refusal:  # It is no verdict on the proof.
+        raise BadInput(str(refusal)) from None
     with workspace.writer() as log:
         judgement = judge(submission, limits, progress)
         entry = record(log, submission, judgement)
@@ -53,7 +59,8 @@ def prove(
 
 def explain(submission: Submission, judgement: Judgement) -> str:
     if judgement.proved:
-        return f"ok: The kernel accepts {submission.theorem} as a proof of {submission.statement}."
+        statement = submission.statement
+        return f"ok: The kernel accepts {submission.theorem} as a proof of {statement}.{statement.caveat}"
     return f"{judgement.answer.code}: {judgement.answer.reason}"
 
 

@@ -19,7 +19,7 @@ from harness.runs.terms import MAX_FILE_BYTES, parse_terms
 from harness.runs.workspace import Workspace
 from harness.text import read_limited, suggestion
 from ledger.anchors.outposts import anchor
-from ledger.errors import BadInput, Refused
+from ledger.errors import BadInput, CannotCheck, Refused
 from ledger.packs import Shelf
 from ledger.reader import Reader
 from ledger.receipts import Entry
@@ -48,10 +48,13 @@ class StatementRegistered:
     name: str
     id: str
     statement: str
+    modules: tuple[str, ...]
+    """The names by which a proof imports the spec."""
     notes: tuple[str, ...]
 
     def __str__(self) -> str:
-        return "\n".join([f"Registered {self.name} as {self.id:.16}. To be proved: {self.statement}", *self.notes])
+        registered = f"Registered {self.name} as {self.id:.16}. To be proved: {self.statement}"
+        return "\n".join([registered, f"A proof imports the spec as: {', '.join(self.modules)}", *self.notes])
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ def register(workspace: Workspace, file: Path) -> StatementRegistered:
     terms = parse_terms(source := read_limited(file, MAX_FILE_BYTES), file, Terms, lambda terms: terms.stated)
     spec = sources.read([file.parent / path for path in terms.spec], _root(terms, file.parent))
     refuse_secrets({str(file): source, **spec})
-    judge(Submission(spec, terms.stated, spec, terms.theorem))  # A faulty spec raises, before its name is used up.
+    _check_spec(spec, terms)
     receipt = StatementReceipt(
         name=terms.name,
         spec={path: salted(text) for path, text in sorted(spec.items())},
@@ -83,7 +86,8 @@ def register(workspace: Workspace, file: Path) -> StatementRegistered:
                 raise Refused(f"{terms.name} is registered already, and cannot be edited. Choose another name.")
             entry = log.append(receipt)
         workspace.remember_repository(entry.id, file.resolve().parent)
-        return StatementRegistered(terms.name, entry.id, str(terms.stated), tuple(anchor_if_possible(log)))
+        modules = tuple(".".join(sources.parts(path)) for path in sorted(spec))
+        return StatementRegistered(terms.name, entry.id, str(terms.stated), modules, tuple(anchor_if_possible(log)))
 
 
 def submit(
@@ -128,6 +132,15 @@ def recheck(receipt: StatementReceipt, shelf: Shelf) -> str:
     if stated != (receipt.name, receipt.statement, receipt.theorem):
         Proof.REGISTRATION.fail(f"Its file registers {terms.name}: {terms.theorem} is to prove {terms.stated}.")
     return "The receipt says what its file says."
+
+
+def _check_spec(spec: Sources, terms: Terms) -> None:
+    """Before the name is used up. The checker looks for the theorem only once the statement has passed."""
+    judgement = judge(Submission(spec, terms.stated, spec, f"{terms.theorem}.undeclared"))
+    if judgement.exhausted:
+        raise CannotCheck(judgement.answer.reason)
+    if judgement.answer.code != "missing":
+        raise BadInput(f"No proof of {terms.stated} could pass. {judgement.answer.reason}")
 
 
 def _root(terms: Terms, folder: Path) -> Path | None:

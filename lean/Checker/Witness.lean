@@ -17,20 +17,31 @@ partial def contents (env : Environment) (proof type : Expr) : List Fact :=
       contents env (.proj ``And 0 proof) left ++ contents env (.proj ``And 1 proof) right
     | _ => []
 
-/-- Some value of `type`, if a few constructors make one, so that `∀ n : Nat` needs no witness and `∀ n : Fin 0` does. -/
+/-- A value of `DecidableEq T` or the like, which is no premise, since everything is classically decidable. -/
+def decider : Expr → Option Expr
+  | .forallE name domain result _ => (decider result).map (mkLambda name .default domain)
+  | .app (.const ``Decidable _) question => mkApp (mkConst ``Classical.propDecidable) question
+  | _ => none
+
+/-- The `default` of a type such as `Char`, under the names that Lean gives its instance. -/
+def defaults (type : Name) : List (Option Expr) :=
+  [type.str "instInhabited", .mkSimple s!"instInhabited{type}"].map fun name => some (.proj ``Inhabited 0 (mkConst name))
+
+/-- Some value of `type`, if one is plain to see, so that `∀ n : Nat` needs no witness and `∀ n : Fin 0` does. -/
 partial def sample (env : Environment) (depth : Nat) (type : Expr) : Option Expr := do
   guard (depth > 0)
   let type := reduced env type
   let candidates ← match type, type.getAppFn with
     | .sort level, _ => pure [some (mkConst ``PUnit [level])]
     | .forallE name domain result _, _ =>
-      guard !result.hasLooseBVars
-      pure [(sample env (depth - 1) result).map (mkLambda name .default domain)]
+      pure [if result.hasLooseBVars then decider type else (sample env (depth - 1) result).map (mkLambda name .default domain)]
+    | .app (.const ``Decidable _) _, _ => pure [decider type]
     | .app (.app (.const ``Nat.le _) low) high, _ =>
       pure [some (mkApp3 (mkConst ``Nat.le_of_ble_eq_true) low high reflBoolTrue)]
     | _, .const name levels =>
       let some (.inductInfo info) := env.toKernelEnv.find? name | none
-      pure (info.ctors.map fun ctor => saturate (mkAppN (mkConst ctor levels) (type.getAppArgs.extract 0 info.numParams)))
+      let parameters := type.getAppArgs.extract 0 info.numParams
+      pure (defaults name ++ info.ctors.map fun ctor => saturate (mkAppN (mkConst ctor levels) parameters))
     | _, _ => none
   candidates.reduceOption.find? fun value => (typeOf env value).any (Kernel.isDefEqGuarded env {} · type)
 where
@@ -53,9 +64,11 @@ partial def fills (env : Environment) (spec : Pool) (facts : List Fact) (stateme
   match spelledOut spec statement with
   | .app (.app (.const ``And _) left) right => fills env spec facts left && fills env spec facts right
   | .forallE _ premise rest _ =>
-    let given (value : Expr) := fills env spec facts (rest.instantiate1 value)
-    rest.isConstOf ``False || (facts.any fun (value, type) => Kernel.isDefEqGuarded env {} type premise && given value) ||
-      (sample env 6 premise).any given ||
+    -- The fact after the last one used is tried first, so a witness in the statement's order needs no search.
+    let given (next : Nat) (value : Expr) := fills env spec (facts.rotateLeft next) (rest.instantiate1 value)
+    rest.isConstOf ``False ||
+      (facts.zipIdx 1).any (fun ((value, type), next) => Kernel.isDefEqGuarded env {} type premise && given next value) ||
+      (sample env 6 premise).any (given 0) ||
       match reduced env premise with
       | .app (.app (.const ``And _) left) right =>
         !rest.hasLooseBVars && fills env spec facts (.forallE `_ left (.forallE `_ right rest .default) .default)
@@ -72,7 +85,9 @@ def checkWitness (env : Environment) (spec pool : Pool) (statement : Expr) (witn
 /-- The first `∃` theorem that is a witness, the spec's before the submission's. None if the statement needs none. -/
 def findWitness (env : Environment) (spec pool : Pool) (statement : Expr) : CheckM (Option String) := do
   if fills env spec [] statement then return none
-  let examples := (pool.valuesArray.filter (·.type.isAppOf ``Exists)).map (·.name) |>.qsort Name.lt
+  let examples := pool.valuesArray.filter fun constant =>
+    !constant.isUnsafe && (spelledOut pool constant.type).isAppOf ``Exists
+  let examples := (examples.map (·.name)).qsort Name.lt
   for name in examples.filter spec.contains ++ examples.filter (!spec.contains ·) do
     if ← tryCatchThe Refusal (checkWitness env spec pool statement name *> pure true) fun _ => pure false then
       return some (toString name)

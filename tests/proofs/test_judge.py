@@ -138,12 +138,28 @@ theorem unproved : ∃ b a : Nat, b < 9 ∧ a < b ∧ 2 < a := sorry"""
         ("True ∧ let p := 2 < 1; p → 1 = 2", "⟨trivial, by decide⟩", "vacuous"),
         ("∀ n : Fin 0, n.val = 9", "fun n => n.elim0", "vacuous"),
         ("∀ (T : Type) (f : Int → T) (l : List T) (n : Fin 3), (f 0, l, n) = (f 0, l, n)", "fun _ _ _ _ => rfl", "ok"),
+        (
+            "∀ (T : Type) [DecidableEq T] (_ : String) (_ : Char) (_ : Array T) (_ : UInt8) (_ : Rat), 1 = 1",
+            "fun _ _ _ _ _ _ _ => rfl",
+            "ok",
+        ),
     ],
 )
 def test_premises_need_a_witness_and_plain_variables_do_not(judge, claim, proof, code):
     mine = texts(Mine=f"import Task\ntheorem verdict : Claim := {proof}\ntheorem idle : ∃ n, n < 3 := ⟨0, by decide⟩")
     answer = judge.judge(Submission(texts(Task=f"def Claim := {claim}"), Named("Claim"), mine, "verdict")).answer
     assert (answer.code, answer.witness) == (code, None)
+
+
+def test_a_witness_may_have_many_parts_and_a_name_for_its_type(judge):
+    premises = "a < b ∧ b < c ∧ c < d ∧ d < e ∧ e < f ∧ f < g ∧ g < h ∧ h < i"
+    spec = texts(Task=f"def Claim := ∀ a b c d e f g h i : Nat, {premises} → a < i")
+    mine = f"""import Task
+theorem verdict : Claim := by intro a b c d e f g h i; omega
+def Example := ∃ a b c d e f g h i : Nat, {premises}
+def rising : Example := ⟨0, 1, 2, 3, 4, 5, 6, 7, 8, by decide⟩"""
+    answer = judge.judge(Submission(spec, Named("Claim"), texts(Mine=mine), "verdict")).answer
+    assert (answer.code, answer.witness) == ("ok", "rising")
 
 
 @pytest.mark.parametrize(("cap", "code"), [(2, "ok"), (1, "statement"), (3, "statement"), (None, "statement")])

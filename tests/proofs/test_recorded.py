@@ -8,7 +8,9 @@ import pytest
 from harness.proofs.judge import Named, Submission
 from harness.proofs.limits import Limits
 from harness.proofs.prove import prove
+from harness.refute.blackboard import Blackboard
 from ledger import files
+from ledger.errors import BadInput
 from tests.support import ROOT, proofbook, rejections
 
 FIXTURES = ROOT / "fixtures" / "proofs"
@@ -51,13 +53,14 @@ def test_the_command_writes_an_impossibility_statement(book):
     model = ("--spec", CORRIDOR / "Model.lean", "--model", "Corridor.game", "--openings", "Corridor.openings")
     ran = book.cli("proof", CORRIDOR / "Proof.lean", *model, "--cap", 2, "--theorem", "verdict")
     assert ran.status == 0
-    assert "a proof of Proofbook.Sealed Corridor.game Corridor.openings 2." in ran.out
+    assert "a proof of Proofbook.Sealed Corridor.game Corridor.openings 2.\n" in ran.out
 
 
 def test_a_registered_statement_is_fixed_before_its_proof(book):
     folder = shutil.copytree(CORRIDOR, book.project / "corridor")
     assert book.cli("register", folder / "corridor.toml").status == 0
     assert "registered already" in book.cli("register", folder / "corridor.toml", "--json").json["error"]
+    assert "Only a play can be withdrawn" in book.cli("withdraw", "corridor", "--reason", "x", "--json").json["error"]
     (folder / "Model.lean").write_text("def Corridor.game := 0")
     (book.project / "Easy.lean").write_text("theorem verdict : True := trivial")
     easy = book.cli("proof", "Easy.lean", "--registration", "Corridor", "--json")
@@ -74,12 +77,36 @@ def test_a_registered_statement_is_fixed_before_its_proof(book):
     ]
 
 
-def test_a_faulty_spec_is_not_registered(book):
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [("def game", "def other", "The spec does not define Corridor.game."), ("⟨2, true⟩", "sorry", "sorryAx")],
+)
+def test_a_faulty_spec_is_not_registered(book, old, new, reason):
     folder = shutil.copytree(CORRIDOR, book.project / "corridor")
-    (folder / "Model.lean").write_text("def other := 0")
+    (folder / "Model.lean").write_text((CORRIDOR / "Model.lean").read_text().replace(old, new))
     ran = book.cli("register", folder / "corridor.toml", "--json")
-    assert (ran.status, ran.json["error"]) == (2, "The spec does not define Corridor.game.")
+    assert ran.status == 2
+    assert reason in ran.json["error"]
     assert not (book.workspace.ledger / files.LOG).exists()
+
+
+def test_a_named_statement_never_reads_as_an_audited_impossibility(book):
+    book.project.joinpath("Task.lean").write_text("def Claim := ¬ ∃ _ : List Nat, False")
+    book.project.joinpath("Mine.lean").write_text("import Task\ntheorem verdict : Claim := fun ⟨_, no⟩ => no")
+    book.project.joinpath("none.toml").write_text(
+        'kind = "proof"\nname = "none"\nspec = ["Task.lean"]\nstatement = "Claim"\nsubmission = ["Mine.lean"]'
+    )
+    assert "imports the spec as: Task" in book.cli("register", "none.toml").out
+    said = [book.cli("run", "none").out]
+    said += [claim.statement for claim in book.audit().claims if claim.kind in ("proof", "statement")]
+    assert ["not audited as an impossibility claim" in text for text in said] == [True] * 3
+
+
+def test_a_proof_that_holds_a_key_stays_out_of_the_ledger(book, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "a-made-up-key-for-this-test")
+    with pytest.raises(BadInput, match=r"Mine\.lean holds a key"):
+        prove_true(book, "-- a-made-up-key-for-this-test")
+    assert not book.workspace.ledger.exists()
 
 
 def test_files_as_people_save_them_give_the_same_verdict(book):
@@ -124,13 +151,26 @@ def test_a_build_that_differs_each_time_is_not_called_a_forgery(book):
     assert "build differently each time" in claim.reason
 
 
-def test_builds_that_a_crash_cut_off_do_not_spoil_the_ledger(book):
+def crash_before_the_verdict(book):
     book.workspace.writer().close()
     log, checkpoint = (book.workspace.ledger / name for name in (files.LOG, files.CHECKPOINT))
     signed = checkpoint.read_bytes()
     prove_true(book, "theorem verdict : True := trivial")
     os.truncate(log, log.stat().st_size - 20)
     checkpoint.write_bytes(signed)
+
+
+def test_builds_that_a_crash_cut_off_do_not_spoil_the_ledger(book):
+    crash_before_the_verdict(book)
     prove_true(book, "theorem verdict : True := by trivial")
     report = book.audit()
     assert (report.verdict, rejections(report), len(proofs(report))) == ("holds", {}, 1)
+
+
+def test_builds_that_a_crash_cut_off_are_no_part_of_the_next_kernel_check(book):
+    crash_before_the_verdict(book)
+    with book.workspace.writer() as log:
+        assert Blackboard(log, lean=True).check("for every integer n, n + 1 > n").kernel_checked
+    report = book.audit()
+    assert [claim.verdict for claim in report.claims if claim.id.startswith("kernel:")] == ["holds"]
+    assert report.verdict == "holds"

@@ -101,7 +101,7 @@ def _statement_claim(statement: _Statement, first_of_its_name: int) -> Claim:
         "statement",
         f"statement:{fixed.name}@{position}",
         f"{fixed.name} registers {fixed.statement}, which is {'proved' if proved else 'NOT proved'} "
-        f"after {counted(len(attempts), 'attempt')}.",
+        f"after {counted(len(attempts), 'attempt')}.{fixed.statement.caveat * proved}",
         position,
         rests_on=tuple(attempt.id for attempt in attempts),
         names=(fixed.name, statement.entry.id),
@@ -119,13 +119,14 @@ def _claim(
 ) -> Claim:
     proof = entry.receipt
     spec = ", ".join([build.path for build, _ in builds if build.role != "submission"][:5])
-    proves = "proves" if proof.code == "ok" else f"was refused ({proof.code}) as a proof of"
+    proved = proof.code == "ok"
+    proves = "proves" if proved else f"was refused ({proof.code}) as a proof of"
     meaning = "statement" if isinstance(proof.statement, Named) else "game"
     fixed = (statement.entry.receipt, statement.shelf) if statement else None
     return Claim(
         "proof",
         f"proof:{proof.theorem}@{entry.position}",
-        f"{proof.theorem} {proves} {proof.statement}, as defined in {spec}.",
+        f"{proof.theorem} {proves} {proof.statement}, as defined in {spec}.{proof.statement.caveat * proved}",
         entry.position,
         recompute=Rebuild(proof, builds, auditors_limits(case.options), case.scratch, fixed),
         cost=len(builds) * _MICROSECONDS_A_MODULE,

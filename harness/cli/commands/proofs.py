@@ -87,7 +87,7 @@ def _describe_proof(result: ProofResult) -> Iterator[str]:
         if others := [name for name in result.definitions if name not in result.stated_with]:
             yield f"The proof also rests on: {one_line(', '.join(others))}"
         if result.witness:
-            yield f"Not vacuous: {one_line(result.witness)} shows that the premises can all hold."
+            yield f"Its premises can all hold, as {one_line(result.witness)} shows."
     yield f"Recorded as receipt {result.receipt}, with {result.toolchain}."
     yield f"Verdict: {result.verdict}"
 
