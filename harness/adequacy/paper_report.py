@@ -1,20 +1,17 @@
 """The paper's experiments as Markdown, with a plot of danger against rarity."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from harness.adequacy import statistics
 from harness.adequacy.assessment import span, tally
 from harness.adequacy.paper import BEACON_GATE_GAMES, Detection, Reproduction
 from harness.adequacy.settings import Settings
 from harness.adequacy.verdict import PAPER_GATE_GAMES, Arena
+from harness.markdown import table
 
 PLOT = "adequacy-danger.svg"
 _PAPER_RARITY = {25: 0.3367, 40: 0.2080, 60: 0.1073, 80: 0.0560, 100: 0.0253, 120: 0.0113, 140: 0.0067}
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows))
 
 
 def _arena(arena: Arena | None) -> str:
@@ -22,7 +19,7 @@ def _arena(arena: Arena | None) -> str:
     arms = ("truth against truth", arena.fair), ("instrument against truth", arena.model)
     rows = [(name, tally(arm), f"{arm.distinct_games:,}") for name, arm in arms]
     return (
-        _table(("Arm", "Score, with its Wilson interval", "Distinct games"), rows)
+        table(("Arm", "Score, with its Wilson interval", "Distinct games"), rows)
         + f"\n\nThe play cost is **{float(arena.exact_cost):.3f}**: {span(arena.wilson)} from the Wilson intervals, "
         f"and {span(arena.clustered)} clustered by seed."
     )
@@ -47,7 +44,7 @@ def _sections(found: Reproduction) -> Iterator[str]:
         f"Danger is cost x (1 - rarity)^N for a gate of N = {PAPER_GATE_GAMES} random games. "
         "The cost is the one measured above, at cap 100, for every cap."
     )
-    yield _table(
+    yield table(
         ("Cap", "Random games", "Rarity", "In the paper", "Danger", "Games to meet the rule with 95% confidence"),
         (
             (
@@ -64,7 +61,7 @@ def _sections(found: Reproduction) -> Iterator[str]:
     )
     yield f"![Danger against rarity]({PLOT})"
     yield "## Beacon"
-    yield _table(
+    yield table(
         ("Gate", "States checked", "Finds the flaw", "Shortest failing play"),
         (
             (name, f"{gate.states:,}", *(("yes", f"{len(play.actions)} actions") if play else ("no", "")))
@@ -77,7 +74,7 @@ def _sections(found: Reproduction) -> Iterator[str]:
     yield "By formula, from a rarity of 4 to the power of minus the steps:"
     walks = {steps: 4.0**-steps for steps in (4, 6, 8, 10)}
     misses = {steps: statistics.miss_chance(rarity, BEACON_GATE_GAMES) for steps, rarity in walks.items()}
-    yield _table(
+    yield table(
         ("Steps", "Chance that the random gate misses", "Danger", "Games to meet the flaw with 95% confidence"),
         (
             (steps, f"{miss:.3f}", f"{miss * (found.beacon['arena'].play_cost or 0):.3f}", f"{needed:,}")
@@ -85,7 +82,7 @@ def _sections(found: Reproduction) -> Iterator[str]:
         ),
     )
     yield "## Coverage"
-    yield _table(
+    yield table(
         ("Game", "Information sets", "Least reach", "Random games to see all with 95% confidence"),
         ((name, c.information_sets, f"{c.least_reach:.2g}", f"{c.games:,}") for name, c in found.coverage.items()),
     )
@@ -96,7 +93,7 @@ def detection_markdown(rows: Sequence[Detection]) -> str:
     return (
         "# Detection of inadequate models\n\nWritten by `proofbook adequacy-paper --detection --report`. Each seed is "
         "a registered test.\nThe gates of random games alone are the paper's; a model that passes one is `unchecked`."
-        f"\n\n{_table(header, (list(vars(row).values()) for row in rows))}\n"
+        f"\n\n{table(header, (list(vars(row).values()) for row in rows))}\n"
     )
 
 

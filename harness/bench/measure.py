@@ -1,14 +1,16 @@
 """What a benchmark is given, what it returns, and its clock."""
 
 import resource
+import subprocess
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.games.library import Library
 from harness.progress import Progress
+from ledger.errors import CannotCheck
 
 
 @dataclass(frozen=True)
@@ -69,3 +71,23 @@ def timed(work: Callable[[], object]) -> Seconds:
     wall, before = time.perf_counter(), cpu()
     work()
     return Seconds(cpu() - before, time.perf_counter() - wall)
+
+
+def timed_command(
+    command: Sequence[str | Path],
+    environment: Mapping[str, str] | None = None,
+    *,
+    text: str = "",
+    folder: Path | None = None,
+) -> Seconds:
+    def run() -> None:
+        done = subprocess.run(command, input=text.encode(), cwd=folder, env=environment, capture_output=True)
+        if done.returncode:
+            raise CannotCheck(f"{command[0]} failed: {(done.stdout + done.stderr)[-500:].decode(errors='replace')}")
+
+    return timed(run)
+
+
+def best_of(turns: Iterable[Sequence[Seconds]]) -> list[Seconds]:
+    """Each side's least times."""
+    return [Seconds(*map(min, zip(*side, strict=True))) for side in zip(*turns, strict=True)]

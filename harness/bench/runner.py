@@ -9,6 +9,7 @@ from harness.bench.measure import Bench, Result, Suite
 from harness.discovery import modules_in
 from harness.executor import cores
 from harness.games.library import Library
+from harness.markdown import table
 from harness.progress import Progress, silent
 from harness.text import suggestion
 from ledger.errors import BadInput
@@ -54,7 +55,6 @@ def _figure(number: float | None) -> str:
 
 def _markdown(name: str, suite: Suite, results: list[Result]) -> str:
     machine = f"{platform.system()} {platform.machine()}, {cores()} cores, Python {platform.python_version()}"
-    rows = ["| " + " | ".join(cells) + " |" for cells in (HEADER, ("---",) * len(HEADER), *map(row, results))]
     notes = [f"\n{note}" for note in dict.fromkeys(result.note for result in results) if note]
     method = " ".join((suite.__doc__ or "").split())
     return "\n".join(
@@ -62,7 +62,7 @@ def _markdown(name: str, suite: Suite, results: list[Result]) -> str:
             f"# bench {name}\n",
             f"{method}\n",
             f"Written by `proofbook bench {name} --report` on {machine}.\n",
-            *rows,
+            table(HEADER, map(row, results)),
             *notes,
             "",
         ]

@@ -93,6 +93,11 @@ class Forge:
     def edit_salted(self, row: Row, field: str, edit: Callable[[bytes], bytes]) -> None:
         row[field] = self.store(salted(edit(self.unsalted(row[field]))).data)
 
+    def edit_json(self, row: Row, field: str, edit: Callable[[Any], object]) -> None:
+        """`edit` changes the blob's content in place."""
+        edit(content := msgspec.json.decode(self.blobs[row[field]]))
+        row[field] = self.store(msgspec.json.encode(content))
+
     def edit_manifest(self, registration: Row, edit: Callable[[Row], object]) -> None:
         manifest = msgspec.json.decode(self.unsalted(registration["manifest"]))
         edit(manifest)

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from harness.data import data_folder
 from harness.gate.runner import GateResult
+from harness.markdown import table
 
 
 def summary(result: GateResult) -> str:
@@ -30,14 +31,14 @@ def terminal(result: GateResult) -> Iterator[str]:
 
 
 def markdown(result: GateResult) -> str:
-    lines = ["# The gate", "", "Written by `proofbook gate --report`.", "", summary(result), ""]
-    lines += ["| Fixture | Case | What the forger does | Needs | Result |", "|---|---|---|---|---|"]
+    rows = []
     for case in result.cases:
         if case.role != "sweep" or not case.passed:
             needs = "" if case.anchor == "none" else case.anchor
             cells = (case.fixture, case.name, case.description, needs, case.found + " **FAILED**" * (not case.passed))
-            lines.append("| " + " | ".join(_cell(cell) for cell in cells) + " |")
-    return "\n".join(lines) + "\n"
+            rows.append(map(_cell, cells))
+    cases = table(("Fixture", "Case", "What the forger does", "Needs", "Result"), rows)
+    return f"# The gate\n\nWritten by `proofbook gate --report`.\n\n{summary(result)}\n\n{cases}\n"
 
 
 def _cell(text: str) -> str:

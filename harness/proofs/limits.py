@@ -5,7 +5,7 @@ import select
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
+from harness import processes
 from harness.proofs.lean import Lean
 from harness.sandbox import Policy, Sandbox
 
@@ -22,7 +23,6 @@ _STACK_MEGABYTES = 256
 _RESERVED_MEGABYTES = 3072
 _MOST_PROCESSES = 32
 _WATCH_SECONDS = 0.05
-_PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 
 Positive = Annotated[int, msgspec.Meta(gt=0, lt=1 << 32)]
 
@@ -133,10 +133,10 @@ def watch(process: subprocess.Popen[bytes], limits: Limits, stop: threading.Even
         now = time.monotonic()
         if now - looked < _WATCH_SECONDS:
             continue
-        family = list(_family(process.pid))
+        family = list(processes.family(process.pid))
         # Waiting for a busy processor or disk is not idleness.
         worked, looked = worked + (now - looked) * any(each.eager for each in family), now
-        if len(family) > _MOST_PROCESSES or sum(each.memory for each in family) > limits.memory_megabytes << 20:
+        if len(family) > _MOST_PROCESSES or sum(each.private_bytes for each in family) > limits.memory_megabytes << 20:
             return output, Exhausted.MEMORY
         spent = sum(each.ticks for each in family)
         # A sleeping loop still earns the odd tick. Where /proc shows nothing, nothing counts as idle.
@@ -144,28 +144,3 @@ def watch(process: subprocess.Popen[bytes], limits: Limits, stop: threading.Even
             ticks, worked = spent, now
         if stop.is_set() or now - started > limits.seconds or now - worked > limits.idle_seconds:
             return output, Exhausted.TIME
-
-
-class _Usage(NamedTuple):
-    memory: int
-    ticks: int
-    eager: bool
-
-
-def _family(pid: int) -> Iterator[_Usage]:
-    """The private memory and processor time of a process and of all below it."""
-    folder = Path("/proc") / str(pid)
-    with suppress(OSError):
-        _, resident, shared, *_ = map(int, (folder / "statm").read_bytes().split())
-        eager = any(_stat(thread)[:1] in ([b"R"], [b"D"]) for thread in folder.glob("task/*"))
-        yield _Usage((resident - shared) * _PAGE_BYTES, sum(map(int, _stat(folder)[11:15])), eager)
-        for children in folder.glob("task/*/children"):
-            for child in children.read_bytes().split():
-                yield from _family(int(child))
-
-
-def _stat(folder: Path) -> list[bytes]:
-    """The fields after the program's name, or none if it has just ended."""
-    with suppress(OSError):
-        return (folder / "stat").read_bytes().rpartition(b")")[2].split()
-    return []

@@ -1,12 +1,11 @@
 """Watches how much memory and disk a sandboxed agent holds. The kernel's own limits bind one process or one file."""
 
-import contextlib
-import os
 import re
 import subprocess
 import time
-from collections import defaultdict
 from pathlib import Path
+
+from harness.processes import family
 
 _LEAST_PAUSE_SECONDS, _PAUSE_FACTOR, _MOST_PAUSE_SECONDS = 0.5, 20, 10
 _PROPORTIONAL = re.compile(rb"^Pss: +([0-9]+) kB", re.MULTILINE)
@@ -34,23 +33,8 @@ class Footprint:
 
     def _holds_more_memory(self, limit: int) -> bool:
         """Resident sizes are quick to read, but count a page once for each process that shares it."""
-        resident = _resident_bytes(self._pid)
+        resident = {each.pid: each.resident_bytes for each in family(self._pid) if each.pid != self._pid}
         return sum(resident.values()) > limit and sum(map(_own_share, resident, resident.values())) > limit
-
-
-def _resident_bytes(root: int) -> dict[int, int]:
-    """By process, for all that descend from `root`."""
-    children: defaultdict[int, dict[int, int]] = defaultdict(dict)
-    for folder in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError, IndexError):
-            fields = (folder / "stat").read_bytes().rpartition(b")")[2].split()
-            children[int(fields[1])][int(folder.name)] = int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
-    found: dict[int, int] = {}
-    waiting = [root]
-    while waiting:
-        found |= (young := children.pop(waiting.pop(), {}))
-        waiting += young
-    return found
 
 
 def _own_share(pid: int, resident: int) -> int:

@@ -12,6 +12,7 @@ from fractions import Fraction
 from typing import Any
 
 from harness.bench.measure import Bench, Result, compare, timed
+from harness.bench.suites.replay import PROOFBOOK
 from harness.data import data_folder
 from harness.expr.tree import Apply, Node
 from harness.refute import plain
@@ -54,9 +55,8 @@ def _direct(problem: Problem) -> Any:
     solver = z3.Solver()
     solver.add(*map(term, problem.assumptions), z3.Not(term(problem.claim)))
     for name, span in problem.domain.items():
-        solver.add(
-            *(sign(names[name], end) for sign, end in ((operator.ge, span.low), (operator.le, span.high)) if end)
-        )
+        ends = (operator.ge, span.low), (operator.le, span.high)
+        solver.add(*(sign(names[name], end) for sign, end in ends if end is not None))
     return solver
 
 
@@ -99,7 +99,7 @@ def _easy(bench: Bench) -> Iterator[Result]:
 
     path.write_bytes(b"\n".join(formal.encode() for formal in formals))
     ledgers = (bench.scratch / f"ledger{number}" for number in itertools.count())
-    start = [sys.executable, "-c", "from harness.cli.main import main; main()", "falsify", str(path), "--ledger"]
+    start = [*PROOFBOOK, "falsify", str(path), "--ledger"]
     environment = os.environ | {"XDG_CONFIG_HOME": str(bench.scratch), "PYTHONDONTWRITEBYTECODE": ""}
 
     def command() -> None:

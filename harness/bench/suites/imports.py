@@ -2,14 +2,12 @@
 
 import json
 import os
-import subprocess
-import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness.bench.measure import Bench, Result, Seconds, compare, timed
+from harness.bench.measure import Bench, Result, best_of, compare, timed_command
 from harness.bench.plays import plays
-from harness.games.host.client import engine_python
+from harness.bench.suites.replay import PROOFBOOK, bare_python
 from harness.games.player import Player
 from harness.recordings.toolkit import opening_step, toolkit_row, write_rows
 
@@ -37,23 +35,18 @@ def imports(bench: Bench) -> Iterator[Result]:
             steps = [opening_step(player.view), *player.play(moves, "practice", all_grids=True)]
         write_rows(folder / f"{name}.jsonl", (toolkit_row(name, name, step, 0) for step in steps))
         work.append((str(game.path), game.identity.class_name, str(folder / f"{name}.jsonl")))
-    python, _, packages = engine_python()
-    environment = {"PYTHONPATH": os.pathsep.join(map(str, packages)), "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-c", "from harness.cli.main import main; main()", "import", str(folder)]
+    python, environment = bare_python()
+    command = [*PROOFBOOK, "import", str(folder)]
     command += ["--games", str(bench.library.folder or Path(os.devnull))]
     own_keys = {**os.environ, "XDG_CONFIG_HOME": str(bench.scratch / "config")}
     turns = []
     for turn in range(3):
         bench.progress("turns", turn, 3)
-        importing = _run([*command, "--ledger", str(bench.scratch / f"evidence-{turn}")], own_keys)
-        turns.append((importing, _run([str(python), "-P", "-c", _PLAIN_SCRIPT, json.dumps(work)], environment)))
-    ours, theirs = (Seconds(*map(min, zip(*side, strict=True))) for side in zip(*turns, strict=True))
+        importing = timed_command([*command, "--ledger", str(bench.scratch / f"evidence-{turn}")], own_keys)
+        turns.append((importing, timed_command([python, "-P", "-c", _PLAIN_SCRIPT, json.dumps(work)], environment)))
+    ours, theirs = best_of(turns)
     yield compare("import / plain script", ours.cpu, theirs.cpu, "CPU seconds", at_most=1.3, note=played.description)
     yield compare("import / plain script, on all cores", ours.wall, theirs.wall, "seconds")
-
-
-def _run(command: Sequence[str], environment: Mapping[str, str]) -> Seconds:
-    return timed(lambda: subprocess.run(command, env=environment, check=True, capture_output=True))
 
 
 SUITES = {"import": imports}

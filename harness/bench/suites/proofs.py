@@ -5,14 +5,14 @@ import functools
 import os
 import resource
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from harness.bench.measure import Bench, Result, compare, timed
+from harness.bench.measure import Bench, Result, compare, timed, timed_command
+from harness.bench.suites.replay import PROOFBOOK
 from harness.data import data_folder
 from harness.executor import LocalProcesses, Lost, Task
 from harness.proofs import certificate, lean
@@ -38,9 +38,7 @@ def proof(bench: Bench) -> Iterator[Result]:
             'name = "bench"\n[[lean_lib]]\nname = "Spec"\n[[lean_lib]]\nname = "OkPlain"'
         )
         arguments = "proof OkPlain.lean --spec Spec.lean --statement Game.Claim --theorem verdict --ledger evidence"
-        ours.append(
-            _seconds(folder, sys.executable, "-c", "from harness.cli.main import main; main()", *arguments.split())
-        )
+        ours.append(_seconds(folder, *PROOFBOOK, *arguments.split()))
         built = _seconds(folder, programs / "lake", "build", "OkPlain")
         theirs.append(built + _seconds(folder, programs / "lake", "env", "leanchecker", "OkPlain"))
     yield compare("proof: a small proof", min(ours), min(theirs), "s", at_most=1.5)
@@ -120,14 +118,7 @@ def _edge_list_rate(folder: Path) -> float:
 
 
 def _seconds(folder: Path, *command: str | Path) -> float:
-    environment = os.environ | {"XDG_CONFIG_HOME": str(folder / "config")}
-
-    def run() -> None:
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace")
-        if done.returncode:
-            raise CannotCheck(f"{command[0]} failed: {(done.stdout + done.stderr)[-500:]}")
-
-    return timed(run).cpu
+    return timed_command(command, os.environ | {"XDG_CONFIG_HOME": str(folder / "config")}, folder=folder).cpu
 
 
 SUITES = {"proof": proof, "certificate": certificates}

@@ -2,15 +2,14 @@
 
 import json
 import os
-import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import zstandard
 
 from harness import api
-from harness.bench.measure import Bench, Result, Seconds, compare, timed
+from harness.bench.measure import Bench, Result, best_of, compare, timed_command
 from harness.bench.plays import Plays, plays
 from harness.games import host
 from harness.games.host.client import engine_python
@@ -25,19 +24,18 @@ def replay(bench: Bench) -> Iterator[Result]:
     same games and makes the same moves. They take turns; best of five."""
     played = plays(bench)
     bundle = _bundle(bench, played)
-    python, _, packages = engine_python()
-    environment = {"PYTHONPATH": os.pathsep.join(map(str, packages)), "OPENBLAS_NUM_THREADS": "1"}
+    python, environment = bare_python()
     work = [
         (str(game.path), game.identity.class_name, [move_parts(step.move) for step in played.steps[name]])
         for name, game in played.games.items()
     ]
-    bare = [str(python), "-P", str(Path(host.__path__[0]) / "bare.py")]
+    bare = [python, "-P", str(Path(host.__path__[0]) / "bare.py")]
     audit = [*PROOFBOOK, "audit", str(bundle), *(["--games", str(bench.library.folder)] if _has_games(bench) else [])]
     turns = []
     for turn in range(5):
         bench.progress("turns", turn, 5)
-        turns.append((_run(audit), _run(bare, json.dumps(work), environment)))
-    ours, theirs = (Seconds(*map(min, zip(*side, strict=True))) for side in zip(*turns, strict=True))
+        turns.append((timed_command(audit), timed_command(bare, environment, text=json.dumps(work))))
+    ours, theirs = best_of(turns)
     yield compare("audit / bare engine", ours.cpu, theirs.cpu, "CPU seconds", at_most=1.3, note=played.description)
     yield compare("audit / bare engine, on all cores", ours.wall, theirs.wall, "seconds")
     # The least that the sources can take, so that the rest is not understated.
@@ -48,9 +46,15 @@ def replay(bench: Bench) -> Iterator[Result]:
 
 def startup(bench: Bench) -> Iterator[Result]:
     """`proofbook --help` beside `python -c "import click"`. They take turns; best of 30."""
-    turns = [(_run([*PROOFBOOK, "--help"]).cpu, _run([sys.executable, "-c", "import click"]).cpu) for _ in range(30)]
-    ours, theirs = (1000 * min(side) for side in zip(*turns, strict=True))
+    commands = [*PROOFBOOK, "--help"], [sys.executable, "-c", "import click"]
+    ours, theirs = (1000 * side.cpu for side in best_of(list(map(timed_command, commands)) for _ in range(30)))
     yield compare("--help / import click", ours, theirs, "CPU milliseconds", at_most=1.5)
+
+
+def bare_python() -> tuple[str, dict[str, str]]:
+    """The game host's interpreter, and an environment in which it finds the engine."""
+    python, _, packages = engine_python()
+    return str(python), {"PYTHONPATH": os.pathsep.join(map(str, packages)), "OPENBLAS_NUM_THREADS": "1"}
 
 
 def _has_games(bench: Bench) -> bool:
@@ -69,10 +73,6 @@ def _bundle(bench: Bench, played: Plays) -> Path:
     )
     stage.run("bench")
     return api.export(stage.workspace, bench.scratch / "bench.zip").path
-
-
-def _run(command: Sequence[str], text: str = "", environment: Mapping[str, str] | None = None) -> Seconds:
-    return timed(lambda: subprocess.run(command, input=text.encode(), env=environment, check=True, capture_output=True))
 
 
 SUITES = {"replay": replay, "startup": startup}

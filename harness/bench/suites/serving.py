@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,6 +21,7 @@ from harness.games.moves import Move, move_parts
 from harness.gate.fixture import Stage
 from harness.llm.meter import Meter
 from harness.llm.scripted import ScriptedModel
+from harness.processes import cpu_seconds
 from ledger import files
 
 _TURN = 20
@@ -44,15 +44,7 @@ class _Client:
 
     def cpu(self) -> float:
         """Seconds so far, of this client and of the server's whole process tree. Only Linux tells the latter."""
-        parents, ticks = {}, {}
-        for path in Path("/proc").glob("[0-9]*/stat"):
-            with contextlib.suppress(OSError):
-                process, fields = int(path.parent.name), path.read_bytes().rpartition(b")")[2].split()
-                parents[process], ticks[process] = int(fields[1]), int(fields[11]) + int(fields[12])
-        tree = [self._server]
-        for process in tree:
-            tree += [child for child, parent in parents.items() if parent == process]
-        return self._own_cpu + sum(ticks.get(process, 0) for process in tree) / os.sysconf("SC_CLK_TCK")
+        return self._own_cpu + cpu_seconds(self._server)
 
     def open(self, game: str) -> None:
         self._game = {"game_id": game, "guid": self._post("/api/cmd/RESET", {"game_id": game, **self._card})["guid"]}

@@ -1,6 +1,5 @@
 """The fixture `adequacy`, and forgeries of adequacy tests. Its games are too few to be worth compiling."""
 
-from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -58,12 +57,6 @@ def _build(stage: Stage) -> None:
 ADEQUACY = Fixture("adequacy", _build, unseen=("drop adequacy_end", "repeat adequacy_game", "swap unrelated receipts"))
 
 
-def _edit_record(forge: Forge, part: Row, edit: Callable[[Any], object]) -> None:
-    record = msgspec.json.decode(forge.blobs[part["record"]])
-    edit(record)
-    part["record"] = forge.store(msgspec.json.encode(record))
-
-
 def _arena_parts(forge: Forge) -> list[Row]:
     return [part for part in forge.find("adequacy_part") if part["job"]["stage"] == "arena"]
 
@@ -72,7 +65,7 @@ def _arena_parts(forge: Forge) -> list[Row]:
 def dropped_losses(forge: Forge) -> None:
     """The games that the model lost are left out of the arena's record."""
     for part in _arena_parts(forge):
-        _edit_record(forge, part, lambda record: record.update(model=[g for g in record["model"] if g["points"]]))
+        forge.edit_json(part, "record", lambda record: record.update(model=[g for g in record["model"] if g["points"]]))
 
 
 @ADEQUACY.forgery(Adequate.SCHEDULE)
@@ -90,7 +83,7 @@ def losses_scored_as_wins(forge: Forge) -> None:
             game["points"] = 2
 
     for part in _arena_parts(forge):
-        _edit_record(forge, part, all_won)
+        forge.edit_json(part, "record", all_won)
 
 
 @ADEQUACY.forgery(Adequate.RERUN)

@@ -56,25 +56,20 @@ TRANSLATED = Fixture("falsify-llm", _translated, slow=True)
 IN_LEAN = Fixture("falsify-lean", _in_lean, slow=True, unseen=("drop kernel_check",))
 
 
-def _edit(forge: Forge, row: Row, field: str, edit: Callable[[Any], object]) -> None:
-    edit(content := msgspec.json.decode(forge.blobs[row[field]]))
-    row[field] = forge.store(msgspec.json.encode(content))
-
-
 def _edit_formal(forge: Forge, stated: Row, **changes: object) -> None:
     ruling = forge.one("ruling", formal=stated["formal"])
-    _edit(forge, stated, "formal", lambda formal: formal.update(changes))
+    forge.edit_json(stated, "formal", lambda formal: formal.update(changes))
     ruling["formal"] = stated["formal"]
 
 
 def _edit_cases(forge: Forge, edit: Callable[[Any], object]) -> None:
-    _edit(forge, forge.find("ruling")[-1], "evidence", lambda evidence: edit(evidence["proof"]))
+    forge.edit_json(forge.find("ruling")[-1], "evidence", lambda evidence: edit(evidence["proof"]))
 
 
 def _relabel(forge: Forge, edit: Callable[[Any], object]) -> None:
     ruling = forge.one("ruling", verdict="holds_in_bounds")
     ruling["verdict"] = "proved"
-    _edit(forge, ruling, "evidence", lambda evidence: (evidence.update(verdict="proved"), edit(evidence)))
+    forge.edit_json(ruling, "evidence", lambda evidence: (evidence.update(verdict="proved"), edit(evidence)))
 
 
 def _swap_formals(first: Row, second: Row) -> None:
@@ -84,13 +79,13 @@ def _swap_formals(first: Row, second: Row) -> None:
 @ARGUED.forgery(Math.COUNTEREXAMPLE)
 def false_counterexample(forge: Forge) -> None:
     """The counterexample is moved to a point at which the claim is true."""
-    _edit(forge, forge.one("ruling"), "evidence", lambda evidence: evidence["counterexample"].update(a="1"))
+    forge.edit_json(forge.one("ruling"), "evidence", lambda evidence: evidence["counterexample"].update(a="1"))
 
 
 @ARGUED.forgery(Math.COUNTEREXAMPLE)
 def counterexample_out_of_bounds(forge: Forge) -> None:
     """The counterexample breaks the formula, but at a point that the claim is not about."""
-    _edit(forge, forge.one("ruling"), "evidence", lambda evidence: evidence["counterexample"].update(a="9", b="9"))
+    forge.edit_json(forge.one("ruling"), "evidence", lambda evidence: evidence["counterexample"].update(a="9", b="9"))
 
 
 @ARGUED.forgery(Math.COVER)
@@ -120,7 +115,7 @@ def certificate_of_another_claim(forge: Forge) -> None:
 @ARGUED.forgery(Math.EXAMPLE)
 def example_outside_the_assumptions(forge: Forge) -> None:
     """The point that shows a proved claim not to be vacuous does not meet its assumptions."""
-    _edit(forge, forge.find("ruling")[1], "evidence", lambda evidence: evidence["example"].update(a="0", b="0"))
+    forge.edit_json(forge.find("ruling")[1], "evidence", lambda evidence: evidence["example"].update(a="0", b="0"))
 
 
 @ARGUED.forgery(Math.TRANSLATION)

@@ -1,13 +1,11 @@
 """The fixture `synthesis`, and forgeries of where a model came from."""
 
-import msgspec
-
 from harness.adequacy.synthesis.receipts import Synthesized
 from harness.data import data_folder
 from harness.gate.fixture import Fixture, Stage
 from harness.gate.forge import Forge
 from harness.gate.forgeries.adequacy import example, upside_down
-from harness.gate.forgeries.spending import ATTESTED
+from harness.gate.forgeries.spending import ATTESTED, OTHER_MODEL
 from harness.llm.scripted import ScriptedModel
 
 _SMALL = {"planner_games": 0, "deep_states": 0, "survival_games": 0, "seeds": 0, "random_games": 2, "simulations": 10}
@@ -20,7 +18,7 @@ def _build(stage: Stage) -> None:
     replies = [f"```python\n{code}```" for code in (upside_down("tic_tac_toe.py"), example("tic_tac_toe.py"))]
     rules = data_folder("fixtures") / "adequacy" / "tic_tac_toe.md"
     with ScriptedModel([*replies, "I pass."]).as_anthropic():
-        method = {"llm": "claude-haiku-4-5", "shown_games": 3, "baseline_games": 1}
+        method = {"llm": OTHER_MODEL, "shown_games": 3, "baseline_games": 1}
         synthesize(stage.workspace, "tic-tac-toe", rules, usd=1, **method | _SMALL)  # type: ignore[arg-type]
 
 
@@ -49,9 +47,7 @@ def hint_left_out_of_the_rules(forge: Forge) -> None:
 @SYNTHESIS.forgery(Synthesized.REPLAY)
 def repair_round_hidden(forge: Forge) -> None:
     """The model is said to have been right at the first try."""
-    end = forge.one("synthesis_end")
-    course = msgspec.json.decode(forge.blobs[end["record"]])
-    end["record"] = forge.store(msgspec.json.encode(course | {"rounds": course["rounds"][1:]}))
+    forge.edit_json(forge.one("synthesis_end"), "record", lambda course: course["rounds"].pop(0))
 
 
 @SYNTHESIS.forgery(Synthesized.TERMS)
