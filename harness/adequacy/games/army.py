@@ -1,4 +1,4 @@
-"""army5x5a: five pieces a side on 5 by 5 cells, won by taking the general.
+"""army5x5a: five pieces a side on 5 by 5 cells, won by taking the general. fixtures/adequacy/army.md has its rules.
 
 A random move is picked without a branch, and only a capture touches the other side, so the processor can overlap plies.
 """

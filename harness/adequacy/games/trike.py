@@ -1,4 +1,8 @@
-"""Trike on a triangle of side 6: both players slide one pawn, and leave a disc where it stops."""
+"""Trike on a triangle of side 6: both players slide one pawn, and leave a disc where it stops.
+
+The board has 21 cells, row by row from the tip, and an action is a cell. A cell holds 0 if empty, 1 or 2 for a disc,
+3 or 4 for the disc under the pawn, 5 for the pawn at its start, and 6 for that start once it has left.
+"""
 
 from harness.adequacy.games.base import Game, mask_of
 from harness.adequacy.words import lowest_bit, nth_bit, popcount
