@@ -33,11 +33,12 @@ def bench(
     for name in names:
         if name not in known:
             raise BadInput(f"There is no benchmark {name!r}. {suggestion(name, known)}")
+    if report:
+        report.mkdir(parents=True, exist_ok=True)
     for name in names or known:
         with tempfile.TemporaryDirectory(prefix="proofbook-bench-") as scratch:
             found = list(known[name](Bench(Library(games), traces, Path(scratch), progress)))
         if report:
-            report.mkdir(parents=True, exist_ok=True)
             (report / f"bench-{name}.md").write_text(_markdown(name, known[name], found), encoding="utf-8")
         results += found
     return results

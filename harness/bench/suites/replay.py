@@ -23,14 +23,14 @@ def replay(bench: Bench) -> Iterator[Result]:
     """`proofbook audit` on a bundle, with its sandbox and all its processes, beside one Python process that loads the
     same games and makes the same moves. They take turns; best of five."""
     played = plays(bench)
-    bundle = _bundle(bench, played)
+    bundle = bundle_of(bench, played)
     python, environment = bare_python()
     work = [
         (str(game.path), game.identity.class_name, [move_parts(step.move) for step in played.steps[name]])
         for name, game in played.games.items()
     ]
     bare = [python, "-P", str(Path(host.__path__[0]) / "bare.py")]
-    audit = [*PROOFBOOK, "audit", str(bundle), *(["--games", str(bench.library.folder)] if _has_games(bench) else [])]
+    audit = [*PROOFBOOK, "audit", str(bundle), *games_option(bench)]
     turns = []
     for turn in range(5):
         bench.progress("turns", turn, 5)
@@ -57,11 +57,11 @@ def bare_python() -> tuple[str, dict[str, str]]:
     return str(python), {"PYTHONPATH": os.pathsep.join(map(str, packages)), "OPENBLAS_NUM_THREADS": "1"}
 
 
-def _has_games(bench: Bench) -> bool:
-    return bool(bench.library.folder and bench.library.folder.is_dir())
+def games_option(bench: Bench) -> list[str]:
+    return ["--games", str(folder)] if (folder := bench.library.folder) and folder.is_dir() else []
 
 
-def _bundle(bench: Bench, played: Plays) -> Path:
+def bundle_of(bench: Bench, played: Plays) -> Path:
     stage = Stage(bench.scratch)
     stage.workspace = api.Workspace(stage.workspace.ledger, bench.library.folder, stage.workspace.keys)
     stage.commit({f"{game}.txt": "\n".join(step.move for step in steps) for game, steps in played.steps.items()})

@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Iterator
 
-from harness.bench.measure import Bench, Result, compare
+from harness.bench.measure import Bench, Result, best_of, compare, timed_command
 from harness.bench.plays import Plays, plays
-from harness.bench.suites.replay import PROOFBOOK, _bundle, _has_games, _run
+from harness.bench.suites.replay import PROOFBOOK, bundle_of, games_option
 from harness.games.library import Library
 
 _TURNS, _LONGER = 3, 10
@@ -23,14 +23,15 @@ def report(bench: Bench) -> Iterator[Result]:
     }
     note = f"{usual.description} The others are seeded random play on the bundled games."
     for number, (name, played) in enumerate(inputs.items()):
-        bundle = _bundle(dataclasses.replace(bench, scratch=bench.scratch / str(number)), played)
+        bundle = bundle_of(dataclasses.replace(bench, scratch=bench.scratch / str(number)), played)
         page = bundle.with_suffix(".html")
-        given = [str(bundle), *(["--games", str(bench.library.folder)] if _has_games(bench) else [])]
+        given = [str(bundle), *games_option(bench)]
+        commands = [*PROOFBOOK, "report", *given, str(page)], [*PROOFBOOK, "audit", *given]
         turns = []
         for turn in range(_TURNS):
             bench.progress(f"turns at {name}", turn, _TURNS)
-            turns.append((_run([*PROOFBOOK, "report", *given, str(page)]).cpu, _run([*PROOFBOOK, "audit", *given]).cpu))
-        ours, theirs = map(min, zip(*turns, strict=True))
+            turns.append(list(map(timed_command, commands)))
+        ours, theirs = (side.cpu for side in best_of(turns))
         yield compare(f"report / audit, {name}", ours, theirs, "CPU seconds", at_most=1.5, note=note)
         yield compare(f"page / allowance, {name}", page.stat().st_size / 1e6, 5, "MB", at_most=1)
 
