@@ -6,7 +6,9 @@ import msgspec
 import pytest
 
 from harness.executor import LocalProcesses, Task
+from harness.games.library import Library
 from harness.games.sealed import Setting
+from harness.search.searching import action_set
 from harness.search.terms import CLICKS, Doubt, set_of
 from harness.search.workers import Problem
 from tests.search.test_soundness import generated
@@ -14,6 +16,8 @@ from tests.search.traps import LOCKS, game, source
 
 pytest.importorskip("arcengine")
 FOUR = set_of(f"ACTION{n}" for n in (1, 2, 3, 4))
+MOST_EDGES = 3000
+"""Some public games tell thousands of clicks apart in each state."""
 
 
 def edges(problem, *, recalling, check_every=10**9, states=300):
@@ -33,7 +37,7 @@ def edges(problem, *, recalling, check_every=10**9, states=300):
             for snapshot in seen:
                 found.append(list(machine.expand(snapshot)))
                 seen += dict.fromkeys(end for _, _, end, _ in found[-1] if isinstance(end, bytes) and end not in seen)
-                if len(found) == states:
+                if len(found) == states or sum(map(len, found)) > MOST_EDGES:
                     break
         except Doubt as doubt:
             return str(doubt)
@@ -56,6 +60,24 @@ def two_parts(third, setup="", **parts):
     return source(f"{step}elif a == 3:\n    {body}", setup=f"self.n = self.m = 0\n{setup}", **parts)
 
 
+DESCRIPTOR = """
+class Kept:
+    values = {}
+    def __get__(self, thing, kind):
+        return self.values[thing]
+    def __set__(self, thing, value):
+        self.values[thing] = value
+"""
+FAMILY = """
+class Parent:
+    seen = 0
+    def look(self, sprite):
+        self.seen, before = sprite.x, self.seen
+        return before
+class Child(Parent):
+    def look(self, sprite):
+        return super().look(sprite) + 1
+"""
 HIDDEN_READS = {
     "a copy": two_parts("self.m = copy.copy(self.a).x"),
     "a deep copy": two_parts("self.m = copy.deepcopy([self.a])[0].x"),
@@ -76,6 +98,12 @@ HIDDEN_READS = {
         top="@dataclasses.dataclass\nclass D:\n    v: int"
     ),
     "the engine's action": two_parts("self.d.data = {'k': self.m}\nself.m = 1 - self.m", "self.d = ActionInput()"),
+    "a protocol": two_parts(
+        "self.m = isinstance(self, Keyed)\nif self.n == 2:\n    self.key = 1",
+        top="import typing\n@typing.runtime_checkable\nclass Keyed(typing.Protocol):\n    key: int"
+    ),
+    "a descriptor": two_parts("self.kept = 1 - self.kept", "self.kept = 0", top=DESCRIPTOR, more="kept = Kept()"),
+    "a subclass": two_parts("self.m = self.c.look(self.a)", "self.c = Child()", top=FAMILY),
 }  # fmt: skip
 
 
@@ -108,6 +136,21 @@ def in_parts(seed):
 def test_generated_games_give_the_same_graph(first):
     texts = [make(seed) for seed in range(first, first + 12) for make in (in_parts, generated)]
     assert sum(recalled(text, resets=True) for text in texts) > 100
+
+
+FAST_GAMES = [
+    "ar25", "cd82", "cn04", "dc22", "ft09", "g50t", "ka59", "lp85", "ls20", "m0r0", "r11l", "re86", "s5i5", "sb26",
+    "sc25", "sk48", "sp80", "su15", "tn36", "tr87", "tu93", "vc33", "wa30",
+]  # fmt: skip
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", FAST_GAMES)
+def test_public_games_give_the_same_graph(name, real_games):
+    public, setting = Library(real_games).find(name), Setting(level=1)
+    problem = Problem(public, setting, action_set(public, setting, "advertised"))
+    (plain, _), (ours, _) = (edges(problem, recalling=recalling, states=60) for recalling in (False, True))
+    assert ours == plain
 
 
 def test_clicks_keep_their_classes():

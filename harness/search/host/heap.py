@@ -27,7 +27,7 @@ Changes = dict[Slot, bytes]
 LINKED: Slot = (-1, "")
 """In a snapshot, the slots that share an object which is no anchor. They are written and read together."""
 ABSENT = dumps(["absent"])
-_CACHES = {"__slotnames__", "__warningregistry__"}
+_CACHES = {"__annotations__", "__slotnames__", "__warningregistry__"}
 """Python's own."""
 
 

@@ -75,7 +75,7 @@ class Machine:
         self.used = self._take_counter() if self._priced else 0
         roots = [game, self.arena.module, *stage.generators(), CAP, *engine_roots()]
         self._heap = heap = Heap(roots, self.arena.module, game.current_level, facts)
-        self._tracer = tracer = Tracer(heap)
+        self._tracer = tracer = Tracer(heap, facts.words)
         unrecorded = {(heap.numbers[id(game)], name) for name in self._idle}
         self._restarts = Restarts(heap, tracer, facts.globals_used, unrecorded)
         self._recall = Recall[tuple[int, Price, list[int], int]](tracer.followed) if fast else None

@@ -95,7 +95,7 @@ def read(nodes: list[ast.AST]) -> Facts:
     rebinds = {node.id for node in names if not isinstance(node.ctx, ast.Load)} | defined
     rebinds |= {node.arg for node in nodes if isinstance(node, ast.arg)}
     inside = (node for function in functions for node in ast.walk(function))
-    own_geometry = any(map(_replaces_geometry, nodes)) or any(_root(node) == "Sprite" for node in stored)
+    own_geometry = _replaces_geometry(nodes) or any(_root(node) == "Sprite" or node.attr == "render" for node in stored)
     sorting_shows = own_geometry or not words.isdisjoint((*_SORTING, "_sprites", "set_layer", "_layer"))
     return Facts(
         entropy=_entropy(nodes, words),
@@ -194,10 +194,26 @@ def _root(node: ast.expr) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def _replaces_geometry(node: ast.AST) -> bool:
-    if not isinstance(node, ast.ClassDef) or all(_root(base) in _PLAIN_BASES for base in node.bases):
-        return False
-    return any(isinstance(part, ast.FunctionDef) and part.name in _GEOMETRY for part in node.body)
+def _replaces_geometry(nodes: list[ast.AST]) -> bool:
+    """Whether a class that may be a sprite's or a level's binds one of those names, itself or through a base."""
+    classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
+    harmless = _PLAIN_BASES | ({node.name for node in classes} - {"Sprite", "Level"})
+    for family in ([node] for node in classes):
+        bases: set[str] = set()
+        for member in family:
+            bases |= set(map(_root, member.bases))
+            family += [node for node in classes if node.name in bases and node not in family]
+        if not bases <= harmless and any(_bound_by(part) & _GEOMETRY for member in family for part in member.body):
+            return True
+    return False
+
+
+def _bound_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef):
+        return {statement.name}
+    if isinstance(statement, ast.AnnAssign) and not statement.value:
+        return set()
+    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
 
 
 _PLAIN_BASES = {"Camera", "RenderableUserDisplay", "ToggleableUserDisplay", "ARCBaseGame", "ABC", "Enum", "NamedTuple"}

@@ -109,7 +109,10 @@ def _collides_with(self: Sprite, other: Sprite, ignoreMode: bool = False) -> boo
 
     The mover's own size is asked first, so that a move reads as little of the others as it can.
     """
-    across, down = other._x - self._x, other._y - self._y
+    try:
+        across, down = other._x - self._x, other._y - self._y
+    except AttributeError:  # The engine lets a sprite that cannot collide be asked about anything, such as None.
+        return _engine_collides(self, other, ignoreMode)
     if not type(across) is type(down) is int:
         return _engine_collides(self, other, ignoreMode)
     if (across > 0 and across >= _width(self)) or (down > 0 and down >= _height(self)):

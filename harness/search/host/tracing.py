@@ -1,6 +1,7 @@
 """Notes which attributes of the game's own objects are read, and which are overwritten unread."""
 
 import contextlib
+import inspect
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ class Trace(NamedTuple):
 
 
 class Tracer:
-    def __init__(self, heap: Heap) -> None:
+    def __init__(self, heap: Heap, words: frozenset[str]) -> None:
         self._numbers = {
             id(thing): number
             for number, thing in enumerate(heap.anchors)
@@ -29,21 +30,23 @@ class Tracer:
         }
         self.followed = frozenset(self._numbers.values())
         """The anchors that it can speak for. Anything else may have been read or written."""
-        self._kinds = {type(heap.anchors[number]) for number in self.followed}
+        self._kinds = {kind: _setters_of(kind) for kind in {type(heap.anchors[number]) for number in self.followed}}
+        # To test for a protocol, Python asks for `__class__`, and then looks at the attributes past every hook.
+        self._harmless = "" if "runtime_checkable" in words else "__class__"
 
     @contextlib.contextmanager
     def tracing(self, trace: Trace) -> Iterator[None]:
         """Take no snapshot meanwhile: it would hold the hooks."""
-        numbers, (read, written) = self._numbers, trace
+        numbers, setters, harmless, (read, written) = self._numbers, self._kinds, self._harmless, trace
 
         def get(thing: Any, name: str) -> Any:
             if id(thing) in numbers and (slot := (numbers[id(thing)], name)) not in written:
-                read.add((slot[0], _EVERYTHING) if name[:2] == "__" and name != "__class__" else slot)
+                read.add((slot[0], _EVERYTHING) if name[:2] == "__" and name != harmless else slot)
             return object.__getattribute__(thing, name)
 
         def put(thing: Any, name: str, value: Any) -> None:
             object.__setattr__(thing, name, value)
-            if id(thing) in numbers and not hasattr(getattr(type(thing), name, None), "__set__"):
+            if id(thing) in numbers and name not in setters[type(thing)]:
                 written.add((numbers[id(thing)], name))
 
         def drop(thing: Any, name: str) -> None:
@@ -60,6 +63,12 @@ class Tracer:
             for kind in self._kinds:
                 for name in _HOOKS:
                     delattr(kind, name)
+
+
+def _setters_of(kind: type) -> set[str]:
+    """The names that a descriptor stores. Asking the class for them would run the game's code."""
+    members = {name: value for base in reversed(kind.__mro__) for name, value in vars(base).items()}
+    return {name for name, value in members.items() if inspect.isdatadescriptor(value)}
 
 
 def _has_plain_attributes(kind: Any) -> bool:
