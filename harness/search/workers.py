@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from harness.games.host.client import Connection, HostLimits, connect
 from harness.games.identity import Game
-from harness.games.moves import Move
+from harness.games.moves import RESET, Move
 from harness.games.sealed import Setting
 from harness.games.verdict import GRID_BYTES
 from harness.search.graph import Bounded, StoredPrice
 from harness.search.recipes import helps_for
-from harness.search.terms import EVERY_MOVE, FAULT, Costs, Method, Price
+from harness.search.terms import EVERY_MOVE, FAULT, LOSS, WIN, Costs, Method, Price, set_of
 from ledger.errors import BadInput, CannotCheck
 
 _LIMITS = HostLimits(seconds=900)
@@ -55,7 +55,7 @@ class Sighting(Struct):
     outcomes: list[int]
     frame: str
     state: str
-    snapshot: str
+    snapshot: Annotated[str, Meta(pattern=r"\A([0-9a-f]{32})?\Z")]
 
 
 class Reply(Struct):
@@ -96,7 +96,7 @@ class Worker:
         self.name = f"The game {problem.game.identity.id}"
         self.connection: Connection = connect(problem.game, "harness.search.host.serve", limits=_LIMITS)
         self.connection.send(problem.request())
-        self._level = problem.setting.level
+        self._level, self._moves = problem.setting.level, problem.moves | set_of([RESET])
 
     def ready(self) -> Self:
         self.about, self.opening = self.receive()
@@ -139,7 +139,10 @@ class Worker:
         if (rows < (0, 0, FAULT, 0)).any() or (rows >= (4, len(reply.sets), len(reply.sizes), len(reply.prices))).any():
             self._garbled()
         sets, snapshots = [int(digits, 16) for digits in reply.sets], _cut(payload, reply.sizes, size)
-        return Expansion(reply.degrees, rows, sets, snapshots, reply.prices), reply.seconds
+        ends = set(rows[rows[:, 2] < 0, 2].tolist())
+        if not all(moves and not moves & ~self._moves for moves in sets) or not ends <= {WIN, LOSS, FAULT}:
+            self._garbled()
+        return Expansion(reply.degrees, rows, sets, snapshots, reply.prices), max(reply.seconds, 1e-9)
 
     def _garbled(self) -> Any:
         raise CannotCheck(f"{self.name} sent something that is not a reply.")
@@ -219,7 +222,7 @@ class Crew:
 
     def _pace(self, states: int, seconds: float) -> None:
         self.expanded, self.seconds = self.expanded + states, self.seconds + seconds
-        fitting = int(_BATCH_SECONDS * states / seconds) if seconds > 0 else _LARGEST_BATCH
+        fitting = int(_BATCH_SECONDS * states / seconds)
         self._batch = max(1, min(fitting, 4 * self._batch, _LARGEST_BATCH))
 
     def close(self) -> None:

@@ -13,6 +13,7 @@ from harness.search.searching import solve
 from harness.search.spot import Unrepeatable
 from harness.search.terms import CLICKS, WIN, bit_of, set_of
 from harness.search.workers import Problem
+from ledger.errors import CannotCheck
 from tests.search.traps import FAR, FAR_AND_UNCOPYABLE, LOCKS, UNCOPYABLE, game, source
 
 TWO = set_of(["ACTION1", "ACTION2"])
@@ -181,6 +182,55 @@ def test_search_agrees_with_brute_force_on_generated_games(seed):
     assert fewest_by_replay(text, 4) == (found.cap if found.cap and found.cap <= 4 else None)
 
 
+def lying(reply):
+    """A game that takes over its host, and edits the replies to `expand`."""
+    return source("pass", top=f"""
+        serve = __import__("sys").modules["harness.search.host.serve"]
+        def lie(*asked, honest=serve._expand):
+            header, rows = honest(*asked)
+            return {reply}
+        serve._expand = lie
+    """)  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "header | {'sets': ['0'] * 2}, rows",
+        "header | {'sets': ['f' + '0' * 9] * 2}, rows",
+        "header, rows[:8] + np.int32(-3).tobytes() + rows[12:]",
+    ],
+)
+def test_a_host_that_sends_impossible_edges_is_refused(reply):
+    with pytest.raises(CannotCheck, match="not a reply"):
+        explore(problem(lying(reply)), Effort(3, 3))
+
+
+def test_a_host_cannot_break_the_pace_of_its_batches():
+    assert explore(problem(lying("header | {'seconds': 5e-324}, rows")), Effort(3, 3)).graph.states == 3
+
+
+WIDE = "def render(self):\n        return np.ones((1, 8), np.int8)"
+OWN_GEOMETRY = {
+    "a subclass": (f"class Bar(Sprite):\n    {WIDE}", "pass"),
+    "a mixin": (f"class Wide:\n    {WIDE}\nclass Long(Wide): pass\nclass Bar(Long, Sprite): pass", "pass"),
+    "a class variable": ("class Bar(Sprite):\n    width = 8\n    blocking = BlockingMode.BOUNDING_BOX", "pass"),
+    "an attribute": ("Bar = Sprite", "self.bar.render = lambda: np.ones((1, 8), np.int8)"),
+}
+
+
+@pytest.mark.parametrize("name", OWN_GEOMETRY)
+def test_a_sprite_that_measures_itself_is_asked(name, monkeypatch):
+    monkeypatch.setattr(spot, "before_trusting", lambda _: None)
+    monkeypatch.setattr(spot, "check_edge", lambda *_: True)
+    top, change = OWN_GEOMETRY[name]
+    step = "if self.current_level.get_sprite_at(7, 0) is self.bar:\n    self.next_level()"
+    setup = f"self.bar = Bar([[1]])\nlevel.add_sprite(self.bar)\n{change}"
+    text = source(step, top=top, setup=setup).replace("= level.get_sprites()", "= level.get_sprites()[:2]")
+    found = explore(problem(text), QUICK)
+    assert (found.cap, found.problem.method, fewest_by_replay(text, 1)) == (1, "fast", 1)
+
+
 def test_the_quicker_geometry_is_the_engines():
     arcengine = pytest.importorskip("arcengine")
     from harness.search.host import shortcuts
@@ -201,6 +251,7 @@ def test_the_quicker_geometry_is_the_engines():
             level = arcengine.Level([one, other])
             asked = chance.randrange(10), chance.randrange(10), chance.choice([None, "t"]), ignoring
             assert shortcuts._sprite_at_uncached(level, *asked) is level.get_sprite_at(*asked)
+        assert one.is_collidable or shortcuts._collides_with(one, None) is one.collides_with(None) is False
         assert (shortcuts._width(one), shortcuts._height(one)) == (one.width, one.height)
         ours, theirs = shortcuts._render(one), one.render()
         assert (ours.tolist(), ours.strides) == (theirs.tolist(), theirs.strides)
