@@ -135,7 +135,12 @@ class Governed:
         before = self.level - 1 - (bank.levels if bank else 0)
         if before == 0:
             return not bank or self.entry.receipt.frame in (None, bank.frame)
-        return before > 0 and len(terms.games) == 1 and _needs_more_levels(terms.target, before)
+        if before < 0:
+            return False
+        if len(terms.games) == 1:
+            return _out_of_reach(terms.target, [{"levels_completed": n, "games_won": 0} for n in range(before + 1)])
+        others = sum(_key(game) != _key(self.game) for game in terms.games)
+        return _out_of_reach(terms.target, [{"games_won": n} for n in range(others + 1)])
 
     @property
     def refusal(self) -> str:
@@ -263,13 +268,13 @@ def _key(game: Identity) -> str:
     return official.sha256 if official and official.id == game.id.lower() else game.sha256
 
 
-def _needs_more_levels(target: str, levels: int) -> bool:
-    """Whether the target is false until more than `levels` are gained. It looks only at levels and games won."""
+def _out_of_reach(target: str, reachable: Iterable[dict[str, int]]) -> bool:
+    """Whether the target is false at each of these values, whatever its other variables are."""
 
-    def possible(node: tree.Node, gained: int) -> bool:
-        if tree.variables(node) <= {"levels_completed", "games_won"}:
+    def possible(node: tree.Node, gained: dict[str, int]) -> bool:
+        if tree.variables(node) <= gained.keys():
             try:
-                return bool(exact.evaluate(node, {"levels_completed": Fraction(gained), "games_won": Fraction(0)}))
+                return bool(exact.evaluate(node, {name: Fraction(value) for name, value in gained.items()}))
             except exact.Undefined:
                 return False
         if isinstance(node, tree.Apply) and node.operator in ("and", "or"):
@@ -277,7 +282,7 @@ def _needs_more_levels(target: str, levels: int) -> bool:
         return True
 
     condition = tree.parse_condition(target, ("levels_completed", "games_won", "actions", "resets", "score", "usd"))
-    return not any(possible(condition, gained) for gained in range(levels + 1))
+    return not any(possible(condition, gained) for gained in reachable)
 
 
 def read_stops(log: Reader) -> Stops:

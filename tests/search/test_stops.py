@@ -70,10 +70,12 @@ def test_a_retired_level_cannot_be_paid_for(book):
     for name, text in {
         "at-the-entry": play(["tank", "glow"], PAID, start=bank),
         "through-it": play(["tank"], PAID, "levels_completed >= 2 and usd < 3"),
+        "with-another": play(["tank", "glow"], PAID, "games_won == 2"),
     }.items():
         with pytest.raises(Refused, match=r"has retired.*level 1 of ring-v1"):
             book.register(name, text)
     book.register("short-of-it", play(["tank"], PAID))
+    book.register("either", play(["tank", "glow"], PAID, "games_won >= 1 and levels_completed >= 2"))
     book.register("free", play(["tank"], FREE, start=bank))
     with pytest.raises(Refused, match="is no test"):
         book.register("late", rule(2, 50))
