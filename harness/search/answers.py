@@ -10,6 +10,7 @@ from harness.games.host.client import shared_host
 from harness.games.identity import GameId
 from harness.games.sealed import AttributePath, Engine, Recipe, Setting, Small
 from harness.search.actions import describe_actions
+from harness.search.recipes import helps_for
 from harness.search.terms import FIRST_CLICK, Costs, Method
 from harness.text import counted
 from ledger.errors import Check
@@ -125,6 +126,11 @@ def salted_answer(salt: str, answer: Answer) -> bytes:
 def caps_to_store(least: int) -> range:
     """Where each cap is searched by itself, those that must be seen to lose."""
     return range(min(1, least - 1), least)
+
+
+def seal_trusts(recipe: Recipe, answer: Answer) -> tuple[str, ...]:
+    gauge = answer.costs == "counter" and helps_for(recipe.base, answer.counter).gauge
+    return *answer.trusts, *[f"the game's method {gauge} only paints its gauge"] * bool(gauge)
 
 
 def seal_statement(recipe: Recipe, answer: Answer) -> str:

@@ -13,10 +13,9 @@ from harness.games.moves import Move
 from harness.games.sealed import Recipe, Seal, derive, read_recipe
 from harness.search import terms
 from harness.search.actions import describe_actions
-from harness.search.answers import Answer, Found, read_answer, seal_claim_id
+from harness.search.answers import Answer, Found, read_answer, seal_claim_id, seal_trusts
 from harness.search.graph import UNREACHED, Column, Graph, price_table
 from harness.search.reach import reach_within
-from harness.search.recipes import helps_for
 from harness.search.storing import padding, read_graphs
 from harness.search.terms import MOVE, Price
 from harness.text import suggestion
@@ -85,8 +84,7 @@ class Sealed:
 
     @property
     def trusts(self) -> list[str]:
-        gauge = self.answer.costs == "counter" and helps_for(self.recipe.base, self.answer.counter).gauge
-        trusted = [*self.answer.trusts, *[f"the game's method {gauge} only paints its gauge"] * bool(gauge)]
+        trusted = list(seal_trusts(self.recipe, self.answer))
         if self.answer.action_set != terms.EVERY_MOVE:
             trusted.append(f"a player uses {describe_actions(self.answer.action_set)} and RESET")
         return trusted

@@ -169,6 +169,13 @@ def test_a_secret_seal_does_not_show_how_many_caps_it_tried(book):
     assert any("the least cap (set in data.cap, from 1 up) that wins is 3" in it.statement for it in report.claims)
 
 
+def test_the_audit_says_that_a_gauge_is_trusted(book, real_games):
+    sealed(book, "sc25", folder=real_games, counter="rrinmfkkstu", cap="slfh", actions="1,2")
+    claim = next(claim for claim in book.audit(games=real_games).claims if claim.kind == "seal")
+    assert claim.verdict == "holds"
+    assert "the game's method cpllfxzbpj only paints its gauge" in claim.trusts
+
+
 def test_moves_before_a_direct_load_are_stated():
     assert "loaded directly after 2 moves" in str(Setting(level=2, jump=True, route=("ACTION1", "ACTION2")))
 

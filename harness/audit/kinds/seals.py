@@ -11,7 +11,7 @@ from harness.audit.searching import base_of, priced, under_engine
 from harness.claims import Claim, Worded, recomputed
 from harness.games.identity import GameReceipt
 from harness.games.sealed import Reveal, Seal, Sealing
-from harness.search.answers import read_answer, seal_claim_id, seal_statement
+from harness.search.answers import read_answer, seal_claim_id, seal_statement, seal_trusts
 from ledger.errors import Rejected
 from ledger.packs import Shelf
 from ledger.reader import Reader
@@ -113,11 +113,11 @@ class Seals(Examiner):
 def _judge(reference: SealReference, said: str, thorough: bool) -> Worded:
     origin, seal = reference.origin, reference.origin.seal
     recipe, answer = origin.recipe(), read_answer(origin.shelf.read(seal.answer).partition(b"\n")[2])
-    check = functools.partial(_check, reference, thorough)
+    check, trusts = functools.partial(_check, reference, thorough), seal_trusts(recipe, answer)
     if reference.hidden:
-        return Worded(said, check, trusts=answer.trusts)
+        return Worded(said, check, trusts=trusts)
     details = {"id": seal.sealed, "min_cap": answer.least, "route": answer.route, "states": seal.states}
-    return Worded(f"{seal.sealed} is sealed. {seal_statement(recipe, answer)}", check, details, answer.trusts)
+    return Worded(f"{seal.sealed} is sealed. {seal_statement(recipe, answer)}", check, details, trusts)
 
 
 def _check(reference: SealReference, thorough: bool) -> str:
