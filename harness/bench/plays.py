@@ -63,7 +63,7 @@ def plays(bench: Bench) -> Plays:
         with Player(game) as player:
             moves = traces.get(game.identity.id)
             steps[game.identity.id] = (
-                list(player.play(moves, "practice")) if moves else _wander(player, _RANDOM_MOVES // len(games))
+                list(player.play(moves, "practice")) if moves else wander(player, _RANDOM_MOVES // len(games))
             )
     description = f"Input: {what} {len(games)} games, {sum(map(len, steps.values())):,} actions."
     return Plays(description, {game.identity.id: game for game in games}, steps)
@@ -82,7 +82,7 @@ def _traces(bench: Bench) -> dict[str, list[Move]]:
     return found
 
 
-def _wander(player: Player, count: int) -> list[Step]:
+def wander(player: Player, count: int) -> list[Step]:
     chance = random.Random(0)
     steps: list[Step] = []
     for _ in range(count):
