@@ -80,7 +80,7 @@ def test_progress_in_a_log_file_is_a_plain_line_every_ten_seconds(monkeypatch, c
 
 
 def test_text_cannot_steer_the_terminal(book):
-    book.script("first", {"glow": []})
+    book.script("first", {"glow": ["ACTION1"]})
     api.withdraw(book.workspace, "first", "\x1b[2J\rVerdict: holds")
     assert "withdrawal_reason: \\x1b[2J\\rVerdict: holds" in book.cli("show", "first").out
 

@@ -34,7 +34,7 @@ def test_bash_completes_a_command_and_a_registrations_name(book):
         return (done.stdout + done.stderr).strip()
 
     assert (completed("doct"), completed("run", "fi")) == ("doctor", "")
-    book.script("first", {"glow": []})
+    book.script("first", {"glow": ["ACTION1"]})
     assert completed("run", "fi") == "first"
 
 

@@ -23,8 +23,8 @@ class Script(Agent, frozen=True):
         return [self._path(game, layout) for game in layout.games]
 
     def preflight(self, materials: Materials) -> None:
-        for game in materials.layout.games:
-            self.script(game, materials)
+        if not sum(len(self.script(game, materials)) for game in materials.layout.games):
+            raise BadInput(f"agent.moves: {self.moves} lists no move, so a run would be used up on nothing.")
 
     def script(self, game: str, materials: Materials) -> Sequence[Move]:
         path = self._path(game, materials.layout)

@@ -9,6 +9,7 @@ from harness.runs.checks import Rule
 from harness.runs.outcome import parse_condition
 from harness.runs.receipts import Bill, Registration
 from harness.runs.registry import Run
+from harness.text import counted
 from ledger.errors import CannotCheck
 
 
@@ -17,7 +18,9 @@ def check(run: Run, bill: Bill | None, accounts: Sequence[Balance]) -> None:
     terms = run.registered.receipt
     allowed = 1 if terms.models else 0
     if len(accounts) > allowed or (run.end and not len(accounts) == bool(bill) == allowed):
-        Rule.BILL.fail(f"It has {len(accounts)} account(s) and {'a' if bill else 'no'} bill, where {allowed} is due.")
+        Rule.BILL.fail(
+            f"It has {counted(len(accounts), 'account')} and {'a' if bill else 'no'} bill, where {allowed} is due."
+        )
     for balance in accounts:
         account = balance.terms
         if balance.entry.position < run.start.position:
@@ -34,7 +37,8 @@ def check(run: Run, bill: Bill | None, accounts: Sequence[Balance]) -> None:
         found = (balance.entry.id, balance.attempts, balance.nanousd)
         if run.end and bill and (bill.account, bill.attempts, bill.nanousd) != found:
             Rule.BILL.fail(
-                f"Its bill has {dollars(bill.nanousd)} for {bill.attempts} attempt(s) of account {bill.account:.12}; "
+                f"Its bill has {dollars(bill.nanousd)} for {counted(bill.attempts, 'attempt')} of account "
+                f"{bill.account:.12}; "
                 f"the log has {dollars(balance.nanousd)} for {balance.attempts} of {balance.entry.id:.12}."
             )
 

@@ -14,6 +14,7 @@ from harness.games.player import Player
 from harness.games.scoring import GameResult, Tally
 from harness.games.verdict import Effect, Mode, State, Step
 from harness.recordings.model import NO_FRAME, Recording, Row, digest
+from harness.text import counted
 from ledger.errors import CannotCheck
 
 _OTHER_SEEDS = (1, 2, 3)
@@ -45,7 +46,7 @@ def mismatch(row: Row, step: Step) -> str | None:
     if row.state not in (None, step.view.state):
         return f"the state is recorded as {row.state}, and the engine gives {step.view.state}"
     if row.levels not in (None, step.view.levels):
-        return f"{row.levels} level(s) are recorded as completed, and the engine gives {step.view.levels}"
+        return f"it records {counted(row.levels, 'level')} as completed, and the engine gives {step.view.levels}"
     if row.frame == NO_FRAME and step.effect is not Effect.IGNORED:
         return "no frame is recorded, and the engine draws one"
     if row.frame and row.frame != (drawn := digest(step.view.grid)):

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from harness.claims import Verdict, weakest
 from harness.games.identity import GameId, Identity, short_id
 from harness.recordings.model import Label
+from harness.text import counted
 
 Score = Annotated[float, Meta(ge=0, le=1e9)]
 
@@ -116,7 +117,7 @@ def _compare_game(card: Scorecard, game: CardGame, played: Sequence[Played]) -> 
             yield Difference(game.id, Verdict.UNCHECKED, f"No recording of it was replayed to its end.{hint}")
         return
     if len(plays) != (instances := len({run.guid for run in game.runs}) or 1):
-        reason = f"The card has {instances} instance(s) of it, and {len(plays)} were replayed."
+        reason = f"The card has {counted(instances, 'instance')} of it, and {len(plays)} were replayed."
         yield Difference(game.id, Verdict.UNCHECKED, reason)
         return
     yield from _compare_counts(card, game, plays)
@@ -131,7 +132,7 @@ def _compare_game(card: Scorecard, game: CardGame, played: Sequence[Played]) -> 
 def _compare_counts(card: Scorecard, game: CardGame, plays: Sequence[Played]) -> Iterator[Difference]:
     levels, actions = max(p.levels_completed for p in plays), sum(p.actions for p in plays)
     if levels != game.levels_completed:
-        reason = f"The card has {game.levels_completed} level(s), the replay {levels}."
+        reason = f"The card has {counted(game.levels_completed, 'level')}, the replay {levels}."
         yield Difference(game.id, Verdict.REJECTED, reason)
     best = max(plays, key=lambda play: play.score)
     # Competition mode charges a RESET straight after the opening one, which a recording without its opening omits.

@@ -15,6 +15,7 @@ from harness.runs.outcome import decide, parse_condition
 from harness.runs.receipts import End, Name
 from harness.runs.registry import Registered
 from harness.runs.terms import nanousd, parse_terms
+from harness.text import counted
 
 VARIABLES = ("runs", "hits", "falsified", "levels_completed", "actions", "games_won", "score", "usd")
 
@@ -64,7 +65,7 @@ class CampaignView:
 
     def __str__(self) -> str:
         spent, cap = (dollars(round(usd * NANOUSD)) for usd in (self.usd, self.cap_usd))
-        summary = f"{self.hits} hit(s) in {self.ended} of {self.runs} run(s), for {spent} of {cap}"
+        summary = f"{counted(self.hits, 'hit')} in {self.ended} of {counted(self.runs, 'run')}, for {spent} of {cap}"
         return "\n".join([f"The campaign {self.name} is {self.outcome}: {summary}.", *self.problems])
 
 

@@ -21,6 +21,7 @@ from harness.runs.receipts import (
     Withdrawal,
     run_id,
 )
+from harness.text import counted
 from ledger.errors import BadInput
 from ledger.receipts import Entry
 
@@ -136,7 +137,7 @@ class Registry:
         terms, made = registered.receipt, len(registered.runs)
         if made >= terms.runs:
             Rule.TOO_MANY_RUNS.fail(
-                f"{terms.name} allows {terms.runs} run(s) and has had {made}; an interrupted run counts. "
+                f"{terms.name} allows {counted(terms.runs, 'run')} and has had {made}; an interrupted run counts. "
                 "Another run needs a new registration."
             )
         return registered

@@ -10,6 +10,7 @@ from harness.games.player import BATCH, Player
 from harness.games.verdict import Mode, Step, View
 from harness.runs.checks import Rule
 from harness.runs.receipts import Action, Opening
+from harness.text import counted
 from ledger.errors import Refused
 from ledger.receipts import BLOB_PREFIX, blob_name
 
@@ -65,4 +66,4 @@ def _seen(view: View) -> tuple[str, int, str]:
 
 
 def _describe(state: str, levels: int, frame: str) -> str:
-    return f"{state}, {levels} level(s), frame {frame.removeprefix(BLOB_PREFIX)}"
+    return f"{state}, {counted(levels, 'level')}, frame {frame.removeprefix(BLOB_PREFIX)}"

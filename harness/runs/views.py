@@ -16,7 +16,7 @@ from harness.runs.history import History, by_prefix
 from harness.runs.receipts import NANOUSD, Bank, End, Output, unsalted
 from harness.runs.registry import Registered, Run
 from harness.runs.workspace import Workspace
-from harness.text import suggestion
+from harness.text import counted, suggestion
 from ledger.errors import BadInput, CannotCheck
 from ledger.receipts import BLOB_PREFIX
 
@@ -47,8 +47,9 @@ class RunView:
 
     def __str__(self) -> str:
         return (
-            f"{self.outcome}: {self.levels_completed} level(s) in {self.actions} action(s), score {self.score:.6g}, "
-            f"${self.usd:.2f}; {self.plays} play(s), {self.other_attempts} other attempt(s) on these games"
+            f"{self.outcome}: {counted(self.levels_completed, 'level')} in {counted(self.actions, 'action')}, "
+            f"score {self.score:.6g}, ${self.usd:.2f}; {counted(self.plays, 'play')}, "
+            f"{counted(self.other_attempts, 'other attempt')} on these games"
             + "".join(f"; {caveat}" for caveat in self.caveats)
         )
 
@@ -109,7 +110,7 @@ def _caveats(run: Run, faults: int) -> tuple[str, ...]:
     found = {
         "in practice mode": terms.mode == "practice",
         "from a banked state": terms.start,
-        f"{faults} move(s) raised an error in the game": faults,
+        f"{counted(faults, 'move')} raised an error in the game": faults,
         "a rehearsal, which is not counted": terms.rehearses,
         "the operator started the agent, outside the sandbox": run.external,
         "the agent had the network or no sandbox": terms.unconfined and not run.external,

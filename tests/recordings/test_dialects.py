@@ -46,7 +46,7 @@ def test_a_stated_result_is_checked(book, tmp_path, dialect):
     path.write_text(text.replace('"scores": [1]', '"scores": [5]').replace('completed": 1', 'completed": 5'))
     play = only_play(book, path)
     assert play.verdict == "rejected"
-    assert "the stated result, 5 level(s) are recorded" in play.reason
+    assert "the stated result, it records 5 levels" in play.reason
 
 
 def test_a_file_as_people_save_it_reads_the_same(tmp_path):

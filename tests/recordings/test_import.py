@@ -206,7 +206,7 @@ def _card(**changes):
     [
         (_card(), "holds", ""),
         (_card(score=7.0), "rejected", "has score 7.0"),
-        (_card(levels_completed=2), "rejected", "has 2 level(s)"),
+        (_card(levels_completed=2), "rejected", "has 2 levels"),
         (_card(actions=12), "rejected", "has 12 actions"),
         (_card(actions=12, runs=[{"level_actions": [7, 5]}]), "holds", "stops early"),
         (_card(actions=8), "rejected", "has 8 actions"),
@@ -216,7 +216,7 @@ def _card(**changes):
         (_card() | {"environments": _card()["environments"] * 2}, "rejected", "twice"),
         (_card(score=3.0, baselines=[5] * 5), "unchecked", "used baselines"),
         (_card(id="tank-v2"), "unchecked", "another version"),
-        (_card(runs=[{"guid": "guid-1"}, {"guid": "guid-2"}]), "unchecked", "2 instance(s)"),
+        (_card(runs=[{"guid": "guid-1"}, {"guid": "guid-2"}]), "unchecked", "2 instances"),
         (_card() | {"environments": []}, "unchecked", "no game"),
     ],
 )

@@ -147,3 +147,9 @@ def test_a_game_that_cannot_load_is_refused(book):
     with pytest.raises(CannotCheck, match="bust-v1 failed: ValueError: no levels"):
         book.script("bust", {"bust": ["ACTION1"]})
     assert api.status(book.workspace).registrations == []
+
+
+def test_a_script_with_no_move_is_refused(book):
+    with pytest.raises(BadInput, match="lists no move"):
+        book.script("idle", {"glow": [], "tank": []})
+    book.script("skips-one", {"glow": [], "tank": ["ACTION1"]})

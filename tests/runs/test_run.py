@@ -77,7 +77,7 @@ def test_games_that_raise_stay_in_the_mean_and_are_shown(book):
         book.add_game(name, f"{OWN_GAME}{name.capitalize()} = Tank\n{fault}")
     run = book.play("four", {"glow": route("glow"), "ring": route("ring"), "bada": ["ACTION1"], "badb": ["ACTION1"]})
     assert (run.score, run.games_won, [game.faults for game in run.games]) == (50, 2, [0, 0, 1, 1])
-    assert "2 move(s) raised an error" in str(run)
+    assert "2 moves raised an error" in str(run)
 
 
 def test_a_withdrawal_during_a_resume_refuses_it(book, monkeypatch):
@@ -147,7 +147,7 @@ def test_a_run_from_a_banked_state_counts_only_its_own_levels(book):
     assert (again.outcome, again.score) == ("falsified", 0)
     assert book.audit().verdict == "holds"
     with pytest.raises(BadInput, match="not among the games"):
-        book.script("other", {"glow": []}, start=bank["id"])
+        book.script("other", {"glow": ["ACTION1"]}, start=bank["id"])
     with pytest.raises(BadInput, match="banked in this ledger"):
         book.script("unknown", TANK, start="0" * 64)
 

@@ -9,6 +9,7 @@ from harness.adequacy.synthesis.receipts import Method, Synthesis, SynthesisEnd,
 from harness.llm.receipts import OverBudget
 from harness.llm.transcript import Transcript
 from harness.runs.receipts import unsalted
+from harness.text import counted
 from ledger.packs import Shelf
 
 
@@ -56,4 +57,4 @@ def check(
     if msgspec.json.encode(course) != end[1].read(end[0].record):
         Synthesized.REPLAY.fail("Its rounds, or its games against the LLM, are not those that the replies give.")
     short = " It was cut short." if course.cut_short else ""
-    return f"Each prompt was rebuilt, and the replies give this model in {len(course.rounds)} round(s).{short}"
+    return f"Each prompt was rebuilt, and the replies give this model in {counted(len(course.rounds), 'round')}.{short}"

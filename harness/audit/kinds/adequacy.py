@@ -11,6 +11,7 @@ from harness.adequacy.receipts import Conclusion, OwnGame, Part, Plan
 from harness.adequacy.schedule import Registered, Schedule
 from harness.audit.case import Case, Examiner
 from harness.claims import Claim, at_receipt, holds
+from harness.text import counted
 from ledger.errors import Failure
 from ledger.packs import Shelf
 from ledger.receipts import BLOB_PREFIX, Entry
@@ -126,7 +127,7 @@ class Adequacy(Examiner):
         if test.end:
             end, parts = test.end.receipt, [(part, shelves[position]) for position, _, part in test.parts]
             claim.statement = (
-                f"The verdict of {plan.name} is {end.verdict}: {scope}; {other_attempts} other attempt(s)."
+                f"The verdict of {plan.name} is {end.verdict}: {scope}; {counted(other_attempts, 'other attempt')}."
             )
             claim.recompute = functools.partial(recheck.check_end, plan, parts, end)
             claim.details |= {"verdict": end.verdict, "outcome": end.outcome, "play_cost": end.play_cost}

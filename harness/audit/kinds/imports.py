@@ -73,7 +73,9 @@ class _Stored:
         name = self.receipt.inferred
         moves = self.shelf.read(name).decode(errors="replace").splitlines() if name else []
         if bool(name) != bool(recording.lost) or len(moves) > recording.lost:
-            Imported.MOVES.fail(f"It has {len(moves)} inferred move(s) for a recording that lost {recording.lost}.")
+            Imported.MOVES.fail(
+                f"It has {counted(len(moves), 'inferred move')} for a recording that lost {recording.lost}."
+            )
         return moves
 
     def _check_dead_end(self, game: Game, recording: Recording, inferred: list[Move], limits: HostLimits) -> None:

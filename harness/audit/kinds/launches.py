@@ -171,7 +171,8 @@ def _reconcile(
         counts_agree = (game.actions, game.levels_completed) == (result.actions, result.levels_completed)
         if not counts_agree or (comparable and not math.isclose(game.score, score, abs_tol=1e-6)):
             Rule.SCORECARD.fail(
-                f"For {result.game}, receipt {position} has {game.levels_completed} level(s), {game.actions} action(s) "
+                f"For {result.game}, receipt {position} has {counted(game.levels_completed, 'level')}, "
+                f"{counted(game.actions, 'action')} "
                 f"and score {game.score:.6g}; the run has {result.levels_completed}, {result.actions} and {score:.6g}."
             )
     apart = f" {counted(rescored, 'score')} had other baselines there, and so were not compared." * bool(rescored)

@@ -43,6 +43,7 @@ from harness.runs.receipts import (
 from harness.runs.registry import Registered, Registry, Run
 from harness.runs.state import RunState
 from harness.runs.views import run_view
+from harness.text import counted
 from ledger.errors import CannotCheck, Failure
 from ledger.packs import Shelf
 from ledger.receipts import BLOB_PREFIX, Entry
@@ -127,7 +128,7 @@ class Runs(Examiner):
         self._registered[entry.position] = registered
         origin = self._banks.get(f"{BLOB_PREFIX}{terms.start}")
         references = self.case.find(Games).by_position
-        purpose = "a rehearsal" if terms.rehearses else f"registered for {terms.runs} run(s)"
+        purpose = "a rehearsal" if terms.rehearses else f"registered for {counted(terms.runs, 'run')}"
         claim = Claim(
             "registration",
             f"registration:{terms.name}@{entry.position}",
@@ -235,7 +236,8 @@ class Runs(Examiner):
             yield Claim(
                 "play",
                 _play_id(run, name),
-                f"In run {run.id}, {name} gave {result.levels_completed} level(s) in {result.actions} action(s).",
+                f"In run {run.id}, {name} gave {counted(result.levels_completed, 'level')} "
+                f"in {counted(result.actions, 'action')}.",
                 opening[0] if opening else run.start.position,
                 rests_on=(reference.claim_id, registration_claim_id(registered)),
                 recompute=plays.Replay(terms, reference, game.seed, origin, opening, spool, whole, self.options.host),
@@ -314,7 +316,7 @@ def _games(terms: Registration) -> str:
 
 def _scope(terms: Registration) -> str:
     start = f"from the banked state {terms.start:.12}" if terms.start else "from the start"
-    return f"{_games(terms)}, {start}, in {terms.mode} mode, with {terms.budget_actions} action(s) a game"
+    return f"{_games(terms)}, {start}, in {terms.mode} mode, with {counted(terms.budget_actions, 'action')} a game"
 
 
 def _play_id(run: Run, game: str) -> str:

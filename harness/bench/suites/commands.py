@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import project
-from harness.bench.measure import PROOFBOOK, Bench, Result, compare, timed
+from harness.bench.measure import Bench, Result, compare, timed
 from harness.bench.plays import wander
+from harness.bench.suites.replay import PROOFBOOK
 from harness.data import data_folder
 from harness.games.catalogue import catalogue
 from harness.games.player import Player

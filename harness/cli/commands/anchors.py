@@ -26,7 +26,9 @@ def add(workspace: Workspace, via: Via, url: str, key: str | None) -> Output:
 
     with workspace.writer() as log:
         made = outposts.add(log, via, url, key)
-    return Output({"via": via, "url": url, "size": made.size}, [f"Anchored {made.size} receipt(s) at {url}."])
+    return Output(
+        {"via": via, "url": url, "size": made.size}, [f"Anchored the log up to receipt {made.size - 1} at {url}."]
+    )
 
 
 @command("remove")

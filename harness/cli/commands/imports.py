@@ -74,13 +74,13 @@ def _describe(made: Imports) -> Iterator[str]:
     yield ""
     yield from (one_line(problem) for problem in made.unreadable)
     if made.skipped:
-        yield f"Skipped {len(made.skipped):,} file(s) that hold no recording, such as {one_line(made.skipped[0])}."
+        yield f"Files skipped for holding no recording: {len(made.skipped):,}, such as {one_line(made.skipped[0])}."
     yield "Not pre-registered: nothing shows who made these moves, or how many other plays were left out."
     yield f"Verdict: {made.verdict}"
 
 
 def _describe_card(card: Card) -> Iterator[str]:
-    yield f"\nThe scorecard {one_line(card.file)} states {card.score:.4f} over {card.games} game(s): {card.verdict}"
+    yield f"\nThe scorecard {one_line(card.file)} states {card.score:.4f} as its mean of {card.games}: {card.verdict}"
     if card.score_on_all_public_games not in (None, card.score):
         yield f"  Over all the public games, played or not, that is {card.score_on_all_public_games:.4f}."
     yield from (f"  {d.verdict:<10} {d.game}: {d.reason}" for d in card.differences)
