@@ -41,6 +41,10 @@ class Forecast(Struct, gc=False):
     rules: dict[int, Said] = {}
     step: Said | None = None
 
+    @property
+    def has_worlds(self) -> bool:
+        return bool(self.step) or any(said.world for said in self.rules.values())
+
 
 class Happened(NamedTuple):
     effect: str

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Protocol
 from harness.games.moves import Move, move_parts
 
 EFFECTS = ("played", "solved", "lost", "reset")
+NEVER, ALWAYS = 1 << 40, -(1 << 40)
+"""The least counter of a world that a certificate rules out, and of one that it allows with any."""
 
 
 class Price(NamedTuple):

@@ -186,9 +186,16 @@ class Running:
     def forecast(self, tape: Tape, node: int) -> Forecast:
         return self._showing.forecasts[self._showing.transition(tape, node)[:2]] if self._predicts else _NO_FORECAST
 
-    def _played(self, tape: Tape, nodes: Sequence[int]) -> tuple[list[Shown], list[Happened]]:
+    def _played(
+        self, tape: Tape, nodes: Sequence[int], *, read_all: bool = False
+    ) -> tuple[list[Shown], list[Happened]]:
+        """A screen is read only if a world was predicted for it."""
         shown = [self._showing.transition(tape, node) for node in nodes]
-        read = [end for _, _, effect, end in shown if self._predicts and effect != "solved"]
+        read = [
+            end
+            for node, (_, _, effect, end) in zip(nodes, shown, strict=True)
+            if effect != "solved" and (read_all or self.forecast(tape, node).has_worlds)
+        ]
         readings = dict(zip(read, self.readings(read), strict=True))
         return shown, [
             Happened(effect, tape.frame(node), readings.get(end, _NO_READING))
@@ -220,7 +227,7 @@ class Running:
 
     def judge_anywhere(self, tape: Tape, nodes: Sequence[int], rule: int) -> str:
         """One rule's verdicts with its scope taken away."""
-        shown, happened = self._played(tape, nodes)
+        shown, happened = self._played(tape, nodes, read_all=True)
         said = self.each("serve.anywhere", tuple[Literal["T", "F", "N", "E"], Said | None], shown, rule)
         return "".join(
             forecasts.rule_verdict(word, expected, each) if each.effect in self.rules[rule].effects else "N"
@@ -229,8 +236,9 @@ class Running:
 
     def difference(self, tape: Tape, node: int, rule: int) -> Difference:
         """Why a verdict was FALSE or ERR."""
+        if self._predicts:  # A settled node has had no forecast.
+            self._showing.ask([], [self._showing.transition(tape, node)[:2]])
         (shown,), (happened,) = self._played(tape, [node])
-        self._showing.ask([], [shown[:2]] * self._predicts)  # A settled node has had no forecast.
         forecast = self.forecast(tape, node)
         if rule == len(self.about.rules):
             found = forecasts.of_step(forecast.step, happened)

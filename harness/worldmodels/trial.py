@@ -14,7 +14,7 @@ from harness.proofs.graph import UNREACHED
 from harness.worldmodels import carrying, formal, kernel, reasoning
 from harness.worldmodels.arena import Arena, Numbers, Uncapped
 from harness.worldmodels.formal import MOST_ROWS, Prover
-from harness.worldmodels.kit import Price
+from harness.worldmodels.kit import ALWAYS, Price
 from harness.worldmodels.reasoning import MOST_WORLDS, Solution
 from harness.worldmodels.receipts import Translation
 from harness.worldmodels.running import STEP, Difference, Running
@@ -213,6 +213,8 @@ class Trial:
             images = np.array(self._carried.images)
         worlds = images.tolist()
         known = self.whole.stated_least([w for w in worlds if w >= 0]) if self.stated else dict(self.solution.least)
+        if not self.stated and self.bound is None:  # If no cap wins, all that matters is which worlds are reached.
+            known = dict.fromkeys(known, ALWAYS)
         values = np.array([_SILENT if (value := known.get(world)) is None else value for world in worlds], np.int64)
         return np.where(values == _SILENT, _SILENT, -(-values // self.translation.scale))
 

@@ -178,6 +178,8 @@ def test_a_colour_count_proves_a_recoloured_ring_unwinnable(book, sealing):
     sealed = sealing(book, "ring", 2, edits=["recolour tile-3-2 11 2"])
     found = transfer(book.workspace, Model.shipped("ring-count"), sealed)
     assert (found.verdict, found.bound, found.states > 10) == ("holds", None, True)
+    found = transfer(book.workspace, python_only(Model.shipped("ring")), sealed)
+    assert (found.bound, found.transfers, found.breach) == (None, True, None)
 
 
 def test_a_secret_answer_is_not_given_away(book, sealing):

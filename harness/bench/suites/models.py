@@ -96,8 +96,8 @@ def _transfer(bench: Bench) -> Iterator[Result]:
 
         carried = _with_sandboxes(carry)
     note = (
-        f"tank 5, {reports[0].states:,} states; transfers: {reports[0].transfers}; "
-        f"too large for a derived proof about the model"
+        f"tank 5, {reports[0].states:,} states; verdict {reports[0].verdict}, "
+        "with the theorem about the model's table and Lean's run of it"
     )
     yield compare("transfer / search", carried.wall, search.wall, "seconds", at_most=2, note=note)
     yield compare("transfer / search, CPU", carried.cpu, search.cpu, "CPU seconds", at_most=2)

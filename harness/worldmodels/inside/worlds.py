@@ -5,8 +5,7 @@ import importlib
 from harness.worldmodels.inside.atlas import Outcome
 from harness.worldmodels.inside.serve import Loaded
 from harness.worldmodels.inside.values import plain
-
-NEVER, ALWAYS = 1 << 40, -(1 << 40)
+from harness.worldmodels.kit import ALWAYS, NEVER
 
 
 def shown(loaded: Loaded, screens: list[int]) -> list[tuple[int, bool, tuple[int, int] | None]]:
