@@ -78,6 +78,8 @@ class Reply(Struct):
     prices: list[StoredPrice] = []
     sizes: list[Annotated[int, Meta(ge=FAULT)]] = []
     seconds: float = 0
+    more: Annotated[int, Meta(le=32)] = 0
+    """Messages that follow with the rest of its payload."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ class Worker:
         reply, payload = self.connection.receive(Reply)
         if reply.doubt is not None:
             raise Doubted(reply.doubt, reply.of_budget)
-        return reply, payload
+        return reply, b"".join([payload, *(self.connection.receive(Reply)[1] for _ in range(reply.more))])
 
     def ask(self, do: str) -> tuple[Reply, bytes]:
         self.send(do)

@@ -255,3 +255,8 @@ def test_the_quicker_geometry_is_the_engines():
         assert (shortcuts._width(one), shortcuts._height(one)) == (one.width, one.height)
         ours, theirs = shortcuts._render(one), one.render()
         assert (ours.tolist(), ours.strides) == (theirs.tolist(), theirs.strides)
+
+
+def test_one_state_may_lead_to_more_than_fits_in_a_message():
+    step = "self.z = bytes(20_000) + bytes([self.action.data['x'], self.action.data['y']])"
+    assert explore(problem(source(step), CLICKS), Effort(2, workers=1)).graph.states == 1 + 4096

@@ -29,9 +29,17 @@ def serve(source: Source, channel: Channel) -> None:
         while player:
             request, payload = channel.receive()
             snapshots = [payload[a:b] for a, b in pairwise(accumulate(request.get("sizes", ()), initial=0))]
-            channel.send(*_answer(stage, player, request, snapshots))
+            _send(channel, *_answer(stage, player, request, snapshots))
     except (Doubt, RecursionError) as doubt:
         channel.send({"doubt": str(doubt)[:300], "of_budget": isinstance(doubt, BudgetDoubt)})
+
+
+def _send(channel: Channel, header: dict[str, Any], payload: bytes) -> None:
+    """One state's 4,096 successors may not fit in one message."""
+    starts = range(_MOST_BYTES, len(payload), _MOST_BYTES)
+    channel.send(header | {"more": len(starts)}, payload[:_MOST_BYTES])
+    for start in starts:
+        channel.send({}, payload[start : start + _MOST_BYTES])
 
 
 def _open(stage: Stage, channel: Channel) -> Machine | Replayer | None:
@@ -55,7 +63,7 @@ def _open(stage: Stage, channel: Channel) -> Machine | Replayer | None:
     return player
 
 
-def _answer(stage: Stage, player: Any, request: dict[str, Any], snapshots: list[bytes]) -> tuple[object, bytes]:
+def _answer(stage: Stage, player: Any, request: dict[str, Any], snapshots: list[bytes]) -> tuple[dict[str, Any], bytes]:
     if request["do"] == "probe":
         return {"sighting": dataclasses.asdict(player.probe(**request["arguments"]))}, b""
     if request["do"] == "survey":
@@ -69,7 +77,7 @@ def _answer(stage: Stage, player: Any, request: dict[str, Any], snapshots: list[
     return _expand(player, snapshots)
 
 
-def _expand(player: Machine | Replayer, snapshots: list[bytes]) -> tuple[object, bytes]:
+def _expand(player: Machine | Replayer, snapshots: list[bytes]) -> tuple[dict[str, Any], bytes]:
     """Rows of (kind, set of moves, target, price), each an index but the kind. It may stop short of the last state."""
     sets: dict[int, int] = {}
     targets: dict[bytes, int] = {}
