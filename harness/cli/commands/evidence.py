@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from harness.runs.workspace import Workspace
 
 _LEVELS = ("self-signed", "timestamped", "witnessed")
-_OUTCOMES = ("hit", "falsified", "inconclusive")
+_OUTCOMES = ("hit", "falsified", "inconclusive", "retired")
 
 
 @command("export")

@@ -21,7 +21,7 @@ FIRST_TRIAL, TRIAL_SHARE = 8192, 64
 CHECK_EVERY = 256
 """One recalled move in this many is made all the same."""
 _HITS_FOR_A_TRACE = 3
-_MOST_ANSWERS = 200_000
+_MOST_BYTES, _BYTES_A_SLOT = 300 << 20, 200
 
 
 class _Rule(NamedTuple):
@@ -36,6 +36,7 @@ class Recall(Generic[T]):
         self._rules: dict[Hashable, list[_Rule]] = {}
         """By move, the most useful first."""
         self._answers: dict[tuple[Hashable, _Rule, Question], tuple[T, Changes | None]] = {}
+        self._bytes = 0
         self._varying: set[Slot] = set()
         self._state: Changes = {}
         self._parts: dict[_Rule, tuple[Question, Changes]] = {}
@@ -87,8 +88,9 @@ class Recall(Generic[T]):
             if kept != {slot: data for slot, data in after.items() if slot in rule.kept}:
                 raise Doubt("a move changes something that it was not seen to touch")
             after = {slot: data for slot, data in after.items() if slot not in rule.kept}
-        if len(self._answers) >= _MOST_ANSWERS:
-            self._answers, self._rules = {}, {}
+        self._bytes += sum(len(data) + _BYTES_A_SLOT for _, data in (*question, *(after or {}).items()))
+        if self._bytes > _MOST_BYTES:
+            self._answers, self._rules, self._bytes = {}, {}, 0
         if rule not in (rules := self._rules.setdefault(move, [])):
             rules.append(rule)
         self._answers[move, rule, question] = effect, after
