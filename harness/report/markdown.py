@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from harness.claims import Verdict
 from harness.llm.receipts import NANOUSD, dollars
+from harness.markdown import table
 from harness.report import tables
 from harness.report.story import Story
 from harness.report.wording import figure, tally
@@ -45,9 +46,9 @@ def _tables(story: Story) -> Iterator[str]:
         ("Name", "Target", "Outcome", "Levels", "Actions", "Score", "Spend", "Other attempts", "Notes"),
         list(_runs(story)),
     )
-    for table, claims in tables.sections(story.audit.claims):
+    for section, claims in tables.sections(story.audit.claims):
         rows = [(c.verdict, _quoted(tables.result_of(c)), _quoted(c.statement)) for c in claims]
-        yield _table(table.title, ("Audit", "Result", "Claim"), rows)
+        yield _table(section.title, ("Audit", "Result", "Claim"), rows)
 
 
 def _runs(story: Story) -> Iterator[Sequence[str]]:
@@ -68,9 +69,8 @@ def _runs(story: Story) -> Iterator[Sequence[str]]:
 
 
 def _table(title: str, header: Sequence[str], rows: Sequence[Iterable[str]]) -> str:
-    lines = ["| " + " | ".join(cells) + " |" for cells in (header, ["---"] * len(header), *rows[:_ROWS])]
     rest = [f"\nAnd {len(rows) - _ROWS:,} more."] if len(rows) > _ROWS else []
-    return "\n".join([f"### {title}\n", *lines, *rest]) if rows else ""
+    return "\n".join([f"### {title}\n", table(header, rows[:_ROWS]), *rest]) if rows else ""
 
 
 def _quoted(text: str) -> str:

@@ -22,7 +22,7 @@ from harness.search.host.objects import Bag
 from harness.search.host.recall import Recall
 from harness.search.host.replayer import alike_moves
 from harness.search.host.restarts import Restarts
-from harness.search.host.stage import Edge, Sighting, Stage, frame_hash, grid_of, outcome_of
+from harness.search.host.stage import Edge, Stage, outcome_of
 from harness.search.host.tracing import Trace, Tracer
 from harness.search.terms import ALIVE, CLICKS, FAULT, FIRST_CLICK, LOSS, MOVE, BudgetDoubt, Doubt, Price
 
@@ -81,7 +81,6 @@ class Machine:
         self._recall = Recall[tuple[int, Price, list[int], int]](tracer.followed) if fast else None
         self.libraries = Libraries(heap.anchors, facts.words)
         self.opening, self.layout = snapshot_of({}), terms.key_of(snapshot_of(heap.base)).hex()
-        self._opening_grids: dict[bytes, bytes] = {}
         gc.freeze()
 
     def _load(self, fast: bool) -> Arena:
@@ -110,7 +109,7 @@ class Machine:
                 losses.append((terms.LOSE_AND_RESTART, moves, after, price[0]))
             for failing, check in enumerate(checks):
                 if not failing or check > max(checks[:failing]):
-                    overspent = _lost(self._recalled(before, bit, symbolic, failing))
+                    overspent = lost(self._recalled(before, bit, symbolic, failing))
                     losses.append((terms.OVERSPEND_AND_RESTART, moves, overspent, None))
                     if symbolic and moves & ~Pointer.alike:
                         raise BudgetDoubt("what it does on losing depends on where the click was")
@@ -182,7 +181,7 @@ class Machine:
             holder, name = locate(self._game, self._stage.counter)
             setattr(holder, name, COUNTER)
         try:
-            self._perform(_action(bit, symbolic), draw)
+            self._perform(action_of(bit, symbolic), draw)
             outcome = outcome_of(self._game, self.arena.score)
         except MemoryError:
             raise
@@ -237,7 +236,7 @@ class Machine:
             if not self._stage.counts_actions:
                 self._game._action_count = 1
             try:
-                self.arena.restart(_action(0, False))
+                self.arena.restart(action_of(0, False))
             except MemoryError:
                 raise
             except Exception as error:
@@ -261,78 +260,15 @@ class Machine:
             self._heap.undo()
         return answer  # type: ignore[no-any-return]
 
-    def probe(self, moves: list[str], cap: int | None) -> Sighting:
-        """Follow `moves` from snapshot to snapshot, as the search would, and look at the last one."""
-        changes: Changes = {}
-        used, outcomes = self.used, [ALIVE]
-        for bit in map(terms.bit_of, moves):
-            if not bit:
-                opening, used = self._restart(changes)
-                changes, outcome = changes_of(opening), ALIVE
-            elif (outcome := outcomes[-1]) == ALIVE:
-                outcome, after, price = self._try(changes, bit, False)
-                if self._priced and cap is not None and not terms.allows(price, used, cap):
-                    failing = next(n for n, check in enumerate(Checks.made) if used + check > cap)
-                    outcome, after = LOSS, _lost(self._try(changes, bit, False, failing))
-                changes, used = after or {}, terms.pay(price, used)
-            outcomes.append(outcome)
-            if outcome not in (ALIVE, LOSS):
-                break
-        if outcomes[-1] != ALIVE:
-            return Sighting(outcomes[1:])
-        self._heap.restore(changes)
-        if self._priced:
-            self._settle(used, cap)
-        state = self._stage.digest(self.arena)
-        self._fields["_action"] = _action(terms.bit_of(moves[-1]) if moves else 0, False)
-        frame = frame_hash(self.arena.draw()) if self._skips_drawing and moves else ""
-        self._heap.undo()
-        return Sighting(outcomes[1:], frame, state, terms.key_of(snapshot_of(changes)).hex())
 
-    def _settle(self, used: int, cap: int | None) -> None:
-        """Put numbers in place of the symbols."""
-        for holder in self._heap.dicts():
-            holder.update({key: cap for key, value in holder.items() if value is CAP})
-        setattr(*locate(self._game, self._stage.counter), used)
-        if self._stage.gauge:
-            self._gauge_off[0] = False
-            getattr(self._game, self._stage.gauge)()
-            self._gauge_off[0] = True
-
-    def show(self, snapshot: bytes, moves: list[str]) -> tuple[bytes | int, bytes]:
-        """Make a move, or a losing move and then RESET, with drawing on."""
-        changes, outcome = changes_of(snapshot), ALIVE
-        for bit in map(terms.bit_of, moves):
-            self._heap.restore(changes)
-            if bit:
-                outcome, after, _ = self._once(bit, False, -1, draw=True)
-                changes = after or {}
-            elif self._skips_drawing:
-                opening = self._restart(changes)[0]
-                return opening, self._drawn(opening)
-            else:
-                self.arena.restart(_action(0, False))
-                self._heap.undo()
-                outcome, changes = ALIVE, changes_of(self._restart(changes)[0])
-        return outcome or snapshot_of(changes), grid_of(self.arena.frames[-1])
-
-    def _drawn(self, opening: bytes) -> bytes:
-        if opening not in self._opening_grids:
-            self._heap.restore(changes_of(opening))
-            self._fields["_action"] = _action(0, False)
-            self._opening_grids[opening] = grid_of(self.arena.draw())
-            self._heap.undo()
-        return self._opening_grids[opening]
-
-
-def _lost(overspent: Result) -> Changes:
+def lost(overspent: Result) -> Changes:
     outcome, after, _ = overspent
     if outcome != LOSS or after is None:
         raise BudgetDoubt("passing its cap does not always lose the game")
     return after
 
 
-def _action(bit: int, symbolic: bool) -> ActionInput:
+def action_of(bit: int, symbolic: bool) -> ActionInput:
     """As `ActionInput(id=..., data=...)`, which takes longer than many games' moves."""
     action = _new(ActionInput)
     data: dict[str, Any] = {}

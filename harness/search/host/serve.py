@@ -12,6 +12,7 @@ from harness.games.host.engine import Source, describe
 from harness.games.host.wire import Channel
 from harness.search.host.machine import Machine
 from harness.search.host.replayer import Replayer
+from harness.search.host.showing import Shown
 from harness.search.host.stage import Stage, grid_of
 from harness.search.host.survey import survey
 from harness.search.terms import BudgetDoubt, Doubt, Price
@@ -47,7 +48,7 @@ def _open(stage: Stage, channel: Channel) -> Machine | Replayer | None:
     if stage.method != "replay" and facts.obstacle:
         raise Doubt(facts.obstacle)
     try:
-        player = Replayer(stage) if stage.method == "replay" else Machine(stage)
+        player = Replayer(stage) if stage.method == "replay" else Shown(stage)
         if stage.counter:
             getattr(*locate(player.arena.game, stage.counter))
     except MemoryError:
