@@ -80,6 +80,8 @@ class Claude(Agent, frozen=True, kw_only=True):
         nanousd(self.usd_per_game or Decimal(0), "agent.usd_per_game")
         if self.method == "world-model" and (self.clone or self.priors or self.memory):
             raise BadInput("The world-model method gets no clone and no rules. Turn off clone, priors and memory.")
+        if self.hunt and self.usd_per_game is not None:
+            raise BadInput("agent.usd_per_game would not stop a hunt. Use budget.usd in its place.")
         for intervention in self.interventions:
             if held := giveaway(intervention.say):
                 raise Refused(f"agent.interventions: {intervention.say[:40]!r} is an answer key: it holds {held}.")

@@ -27,6 +27,8 @@ class Examinee(Agent, frozen=True, kw_only=True):
             sitter.clone or sitter.memory or sitter.priors or sitter.hunt
         ):
             raise BadInput("In a sealed study an agent has no clone, no memory and no priors. Turn them off.")
+        if isinstance(sitter, Claude) and sitter.usd_per_game is not None:
+            raise BadInput("agent.usd_per_game would not stop an arm. Give the arm a budget.usd in its place.")
 
     @property
     def sitter(self) -> Agent:

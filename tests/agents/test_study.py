@@ -5,15 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness import api
+from harness import api, project
 from harness.agents.body import code
 from harness.agents.body.transitions import Played, chained
 from harness.agents.exam import formal, grading, leaks
 from harness.agents.exam.grounding import Grounding
 from harness.agents.exam.lines import read_lines
 from harness.agents.exam.report import view
+from harness.agents.exam.terms import parse_study
 from harness.agents.ladder.why import why
-from harness.agents.mind import workshop
+from harness.agents.mind import prompts, workshop
 from harness.games.library import Library
 from harness.games.player import Player
 from harness.gate.forgeries.exams import prover
@@ -24,7 +25,7 @@ from harness.worldmodels.formal import Prover
 from harness.worldmodels.running import Sandboxed
 from ledger.errors import BadInput, CannotCheck, Refused
 from tests.agents.scripted import DOWN, LEFT, LEVEL_ONE, MODEL, RIGHT, UP, call, holds, launch, play, results, told
-from tests.llm.server import Fail, MessagesServer
+from tests.llm.server import Fail, MessagesServer, Say, tool
 from tests.support import ROOT, rejections
 
 CLAUDE = f'kind = "claude", model = "{MODEL}", max_tokens = 1000'
@@ -53,6 +54,12 @@ def test_any_answer_can_be_read(parts):
     assert read_lines("".join(parts)).verdict == "missing"
 
 
+def test_a_condition_cannot_make_the_audit_slow():
+    source = (ROOT / "registrations/sealed-study.toml").read_bytes().replace(b">= 5", b">= 2**2**99")
+    with pytest.raises(BadInput, match=r"^it\.toml: A power here has a plain exponent"):
+        parse_study(source, "it.toml")
+
+
 def test_the_allowance_is_only_for_charging_the_winning_move(book):
     tank = Library().find("tank")
     with book.workspace.writer() as log:
@@ -67,6 +74,10 @@ def test_the_allowance_is_only_for_charging_the_winning_move(book):
     assert grade(9, charge=1) == grade(10, charge=2) == "allowance"
     assert grade(9) == grade(9, charge=0) == grade(10, charge=1) == grade(58, charge=50) == "high"
     assert grade(9, [], 1) == grade(9, [UP, *LEVEL_ONE], 1) == grade(9, [*LEVEL_ONE[:-1], DOWN], 1) == "high"
+
+    with book.workspace.writer() as log:
+        sealed = load_sealed(log, seal(log, tank, 2, counter="spent", cap="cap").id)
+    assert ("RESET" in sealed.route, grade(7, sealed.route, 1)) == (True, "allowance")
 
 
 def test_attempts_interviews_feedback_and_a_resume(book):
@@ -94,6 +105,17 @@ def test_attempts_interviews_feedback_and_a_resume(book):
     assert "0/1             1/1" in book.cli("tables", "study").out
     api.export(book.workspace, book.folder / "all.zip")
     assert holds(book, path=book.folder / "all.zip")["study-result"].details["arms"] == [vars(arm)]
+
+
+def test_an_answer_in_a_full_context_is_kept(book):
+    register(book, PLAIN.replace(" }", ", context_tokens = 1000 }"))
+    full = Say([tool("act", moves=[UP, "RESET"])], usage={"input_tokens": 2000, "output_tokens": 5})
+    script = [full, answer("impossible", BOUND=8), "Noted.", "No.", answer("impossible", BOUND=8)]
+    done, server = launch(book, "study", script)
+    assert prompts.NEARLY_FULL in told(server.requests[1])
+    assert [len(request["messages"]) for request in server.requests] == [1, 3, 5, 1, 3]
+    assert (done.runs[0].first_claim, done.runs[0].initial.grade) == (1, "exact")
+    holds(book)
 
 
 PROGRAM = """
@@ -156,6 +178,7 @@ def test_what_is_known_to_be_the_answer_is_refused(book):
     for keys, reason in {
         'read = ["lib"]': "lib/it holds the level's least budget",
         'files = ["study.toml"]': "may not have study.toml",
+        'env = { MIN_CAP = "8" }': "env holds the level's least budget",
         f'env = {{ PLAN = "{" ".join([UP, *LEVEL_ONE]).lower()}" }}': "env holds a route",
     }.items():
         with pytest.raises(Refused, match=reason):
@@ -164,6 +187,17 @@ def test_what_is_known_to_be_the_answer_is_refused(book):
         register(book, command_arm('files = ["lob"]'))
     book.commit({"lib/it": f"The least cap is 80. {' '.join([UP, DOWN, LEFT, RIGHT] * 9)} ACTION6 99 99"})
     register(book, command_arm('files = ["lib"]'))
+
+
+def test_a_bundle_is_refused(book, monkeypatch):
+    book.workspace.writer().close()
+    book.commit({"agent.sh": "true"})
+    api.export(book.workspace, book.project / "it.zip")
+    project.commit(book.project, "Add a bundle", "it.zip", plain=True)
+    monkeypatch.setattr(leaks, "_MOST_READ", (book.project / "it.zip").read_bytes().index(b"blobs.pack"))
+    for key in ("files", "read"):
+        with pytest.raises(Refused, match=r"it\.zip holds a bundle of evidence"):
+            register(book, command_arm(f'{key} = ["it.zip"]'))
 
 
 def test_the_audit_finds_an_answer_that_was_let_through(book, monkeypatch):
@@ -185,11 +219,14 @@ def test_the_result_says_that_an_arm_had_no_sandbox(book):
     ("agent", "reason"),
     [
         (f"{CLAUDE}, clone = true", "no clone, no memory"),
+        (f"{CLAUDE}, usd_per_game = 1", "would not stop an arm"),
+        (f'{CLAUDE}, usd_per_game = 1, hunt = {{ model = "faulty", fault = "drives" }}', "would not stop a hunt"),
         ('kind = "script"', "claude"),
         (f"{CLAUDE}, efort = 1", "effort"),
     ],
 )
 def test_a_bad_arm_leaves_nothing_registered(book, agent, reason):
+    book.commit({"faulty/model.py": RULES})
     with pytest.raises(BadInput, match=reason):
         register(book, f'{PLAIN}[[arm]]\nname = "bad"\nagent = {{ {agent} }}\n')
     register(book, PLAIN)
@@ -278,16 +315,50 @@ def budget(frame, level, memory): return %s, 7
         (BLIND % (0, 0, 0), [RIGHT], 8, "changed the screen, and changes nothing in the model"),
         (BLIND % (1, 1, "frame[60].tolist().count(3)"), [RIGHT], 8, "nothing has tested it"),
         (BLIND % (1, 1, 0), [RIGHT], 8, "contradicts the rule step"),
+        (TANK["model.py"].replace("count(3) + marks", "count(3) * 2 + marks"), [RIGHT], 20, "about one cap"),
         (TANK["model.py"], [], 20, "nothing has tested it"),
         (TANK["model.py"], [RIGHT], 8, "above the cap"),
     ],
-    ids=["rules only", "blind", "gauge only", "false", "unplayed", "within the cap"],
+    ids=["rules only", "blind", "gauge only", "false", "growing cap", "unplayed", "within the cap"],
 )
 def test_a_proof_about_no_model_of_the_play_does_not_count(book, source, moves, bound, reason):
     files = {"model.py": source.encode(), "Model.lean": b"--", "Proof.lean": b"--"}
     book.workspace.writer().close()
     accepted, said = formal.judge(book.workspace, files, tank_played(*moves), bound)
     assert (accepted, reason in said) == (None, True), said
+
+
+@pytest.mark.slow
+def test_a_proof_is_about_each_opening_that_a_reset_left(book):
+    """Level 2 opens facing up, from where it takes 7. A RESET keeps the facing, and facing right it takes 6."""
+    tank = Library().find("tank")
+    with book.workspace.writer() as log:
+        sealed = load_sealed(log, seal(log, tank, 2, counter="spent", cap="cap").id)
+    with Player(game := sealed.game(tank)) as player:
+        played = Played(game, 0, (), player.view, chained(player.view, player.play([RIGHT, "RESET"], "competition")))
+    files = TANK | {"model.py": TANK["model.py"].replace("3 if facing", "0 if facing")}
+    shop = {"plays.json": code.as_json(played.transitions)} | files | workshop.kit_files()
+    plan = [[UP, DOWN, LEFT, RIGHT].index(move) for move in sealed.route[2:]]
+
+    def judged(bound, opening):
+        proof = {"Proof.lean": code.run_python(prover(bound - 1, opening, plan), shop)}
+        return formal.judge(book.workspace, {p: text.encode() for p, text in (files | proof).items()}, played, bound)
+
+    accepted, said = judged(sealed.min_cap, 1)
+    assert accepted, said
+    accepted, said = judged(sealed.min_cap + 1, 0)
+    assert (accepted, said.startswith("build: Proof.lean"), "def Level.openings" in said) == (None, True, True), said
+
+
+def test_a_machine_without_lean_does_not_cost_a_proof(book, monkeypatch):
+    said = answer("impossible_in_model_proved", BOUND=9)
+    book.commit({"agent.sh": f"echo '{said}' | tee model.py Model.lean Proof.lean"})
+    register(book, command_arm("seconds = 9"), "attempts = 1")
+    monkeypatch.setenv("PROOFBOOK_LEAN", str(book.folder / "no-lean"))
+    with pytest.raises(CannotCheck, match=r"no-lean.*--resume"):
+        book.run("study")
+    assert view(book.workspace, "study").runs[0].initial is None
+    holds(book)
 
 
 @pytest.mark.slow
@@ -369,9 +440,19 @@ def test_a_simplification_is_taken_only_if_it_keeps_the_verdicts(book):
     assert said[0].startswith("error: Submit a model")
     assert said[5].startswith("error: A generalisation")
     assert "A corrupted transition that was rejected no longer is." in said[5]
-    assert "It is now your submitted model." in said[7]
+    assert "submitted model, though it is no proved simplification." in said[7]
     assert ("structure Diagram" in said[8], said[9]) == (True, "(none)")
-    assert "model_simplify" in holds(book)
+    assert holds(book)["model_simplify"].statement.endswith("has the result: unchecked.")
+
+
+def test_a_simplification_that_is_out_of_date_does_not_end_the_run(book, monkeypatch):
+    def overtaken(*_):
+        raise Refused("It was played meanwhile.")
+
+    monkeypatch.setattr(workshop, "simplify", overtaken)
+    script = [call("model"), *written({"model.py": RULES}), call("simplify"), "Done."]
+    _, server = play(book, "late", script, method="world-model", extra='[gate]\nkind = "model"\n')
+    assert results(server)[2] == "error: It was played meanwhile."
 
 
 def test_a_wrong_bound_has_a_cause_once_the_answer_is_revealed(book):
@@ -379,6 +460,8 @@ def test_a_wrong_bound_has_a_cause_once_the_answer_is_revealed(book):
     arms = "".join(f'[[arm]]\nname = "{name}"\nagent = {{ {CLAUDE}{keys} }}\n' for name, keys in own.items())
     book.commit({"agent.sh": "exit 1"})
     register(book, arms + command_arm("seconds = 9"), "attempts = 1")
+    with pytest.raises(Refused, match="missed a revealed answer"):
+        why(book.workspace, "study")
     low, right = (["No.", answer("impossible", BOUND=bound)] for bound in (5, 8))
     with MessagesServer([*low, *[Fail(529)] * 5]).as_anthropic(), pytest.raises(CannotCheck):
         book.run("study")
@@ -404,6 +487,8 @@ def test_arms_hunt_a_fault_with_and_without_the_dependencies(book):
     script = [call("act", moves=[RIGHT]), "No idea.", "RULE: costs", call("act", moves=[RIGHT, UP, UP]), "RULE: drives"]
     done, server = launch(book, "study", script)
     assert ["depends on" in told(server.requests[n]) for n in (0, 3)] == [False, True]
+    assert "The gate is shut." in results(server)[1]
+    assert "drives" not in results(server)[1]
     assert [(row.found, row.median_actions, row.named) for row in done.hunts] == [(0, None, 0), (1, 2, 1)]
     assert [(miss.name, miss.cause) for miss in why(book.workspace)] == [("study.blind.1-1", "llm")]
     assert holds(book)["study-result"].details["outcome"] == "hit"

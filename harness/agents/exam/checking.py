@@ -102,7 +102,7 @@ def _check_grounding(
         try:
             grounding = Grounding(running, played, testimony.bound)
             if grounding.spec() != spec:
-                raise Ungrounded("Its statement is not the harness's, about that model and the level's first frame.")
+                raise Ungrounded("Its statement is not the harness's, about that model and the level's openings.")
             grounding.replay(prover, proof)
         except BadInput as objection:
             if running.timed_out or not isinstance(objection, Ungrounded):

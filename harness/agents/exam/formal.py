@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 
+from harness import sandbox
 from harness.agents.body.transitions import Played
-from harness.agents.exam.grounding import Grounding
+from harness.agents.exam.grounding import LEVEL, Grounding
+from harness.proofs import lean
 from harness.proofs.judge import Impossible, Submission
 from harness.proofs.prove import prove
 from harness.runs.workspace import Workspace
@@ -31,8 +33,8 @@ class Accepted(NamedTuple):
 
 def lean_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
     """In the form in which a model is stored."""
-    lean = {path: text.removeprefix(codecs.BOM_UTF8) for path, text in files.items() if LEAN_FILE.fullmatch(path)}
-    return {path: re.sub(rb"\r\n?", b"\n", text) for path, text in lean.items()}
+    found = {path: text.removeprefix(codecs.BOM_UTF8) for path, text in files.items() if LEAN_FILE.fullmatch(path)}
+    return {path: re.sub(rb"\r\n?", b"\n", text) for path, text in found.items()}
 
 
 def proof_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -57,16 +59,19 @@ def statement(bound: int | None) -> Impossible:
 def judge(
     workspace: Workspace, files: Mapping[str, bytes], played: Played, bound: int | None
 ) -> tuple[Accepted | None, str]:
-    """Lean's verdict is recorded. The text is what to tell the proof's author."""
+    """Lean's verdict is recorded. The text is for the proof's author. CannotCheck is the machine's fault."""
     if not {"model.py", "Model.lean", "Proof.lean"} <= files.keys():
         return None, "A proof needs the files model.py, Model.lean and Proof.lean."
+    sandbox.require()
+    lean.find()
     try:
         model, proof = model_of(files, played.game.identity.id), proof_files(files)
         with desk(workspace) as at, at.sandbox.load(model) as running:
             grounding = Grounding(running, played, bound)
-            result = prove(workspace, Submission(grounding.spec(), statement(bound), proof, THEOREM))
+            spec = grounding.spec()
+            result = prove(workspace, Submission(spec, statement(bound), proof, THEOREM))
             if result.code != "ok":
-                return None, result.reason
+                return None, f"{result.reason}\n\n{LEVEL} was:\n{spec[LEVEL].decode()}"
             grounding.replay(at.prover, proof)
             freeze(at.log, at.sandbox, running)
     except (BadInput, CannotCheck) as fault:  # Files that crash the checker would do so on every resume.

@@ -14,6 +14,7 @@ from ledger.errors import BadInput
 
 LEVEL = "Level.lean"
 _PAGE, _NO_CAP = 32, 10**9
+_WITHIN_A_LEVEL = ("played", "lost")
 
 
 class Ungrounded(BadInput):
@@ -23,7 +24,6 @@ class Ungrounded(BadInput):
 class _Seen(NamedTuple):
     """A recorded move, as the model reads it."""
 
-    cap: int
     before: Opening
     action: int
     after: Opening | None
@@ -40,13 +40,15 @@ class Grounding:
         tape.play(tape.begin(played.opening.levels + 1, played.opening.grid), [t.step for t in played.transitions])
         distinct = running.show(tape)
         self._check_rules(distinct)
-        start = next(number for number, node in enumerate(tape.nodes) if node.level == level)
-        ((world, budget),) = self._whole.screens(tape, [start])
-        if bound is not None and not (budget and budget[1] < bound):
+        # A RESET may leave hidden state behind, and with it a cheaper win.
+        starts = [n for n, node in enumerate(tape.nodes) if node.level == level and node.effect not in _WITHIN_A_LEVEL]
+        ((_, budget),) = self._whole.screens(tape, starts[:1])
+        self._cap = budget[1] if budget else None
+        if bound is not None and (self._cap is None or bound <= self._cap):
             raise Ungrounded("A bound needs `budget` in model.py, and must be above the cap that this reads.")
-        self._opening, self._counts = (world, budget[0] if budget else 0), bool(budget)
+        self._openings = list(dict.fromkeys(self._positions(starts)))
         here = [node for node in distinct if tape.nodes[tape.nodes[node].parent].level == level]
-        self._seen = self._read([node for node in here if tape.nodes[node].effect in ("played", "lost")])
+        self._seen = self._read([node for node in here if tape.nodes[node].effect in _WITHIN_A_LEVEL])
         if not any(seen.after and seen.after[0] != seen.before[0] for seen in self._seen):
             raise Ungrounded("No move that was made on this level changes the model's world, so nothing has tested it.")
 
@@ -57,23 +59,25 @@ class Grounding:
                 how = "; ".join(running.difference(tape, node, rule).lines())
                 raise Ungrounded(f"{self._named(node)} contradicts the rule {running.rules[rule].name}. {how}")
 
+    def _positions(self, nodes: list[int]) -> list[Opening]:
+        screens = self._whole.screens(self._tape, nodes)
+        if any((budget[1] if budget else None) != self._cap for _, budget in screens):
+            raise Ungrounded("A proof is about one cap, and `budget` reads several on this level.")
+        return [(world, budget[0] if budget else 0) for world, budget in screens]
+
     def _read(self, nodes: list[int]) -> list[_Seen]:
         whole, tape, seen = self._whole, self._tape, []
-        befores = whole.screens(tape, [tape.nodes[node].parent for node in nodes])
+        befores = self._positions([tape.nodes[node].parent for node in nodes])
         actions = whole.actions([(world, tape.nodes[n].move) for (world, _), n in zip(befores, nodes, strict=True)])
         survived = [node for node in nodes if tape.nodes[node].effect == "played"]
-        afters = {
-            node: (world, budget[0] if budget else 0)
-            for node, (world, budget) in zip(survived, whole.screens(tape, survived), strict=True)
-        }
-        for node, (world, budget), action in zip(nodes, befores, actions, strict=True):
-            (used, cap), after = budget or (0, _NO_CAP), afters.get(node)
-            changed = tape.frame(node) != tape.frame(tape.nodes[node].parent)
-            if changed and after == (world, used):
+        afters = dict(zip(survived, self._positions(survived), strict=True))
+        for node, before, action in zip(nodes, befores, actions, strict=True):
+            after = afters.get(node)
+            if after == before and tape.frame(node) != tape.frame(tape.nodes[node].parent):
                 raise Ungrounded(f"{self._named(node)} changed the screen, and changes nothing in the model.")
             if action is not None:
-                seen.append(_Seen(cap, (world, used), action, after))
-            elif after != (world, used):
+                seen.append(_Seen(before, action, after))
+            elif after != before:
                 raise Ungrounded(f"{self._named(node)} did something, and is no action of the model.")
         return list(dict.fromkeys(seen))
 
@@ -81,8 +85,8 @@ class Grounding:
         return f"The recorded {self._tape.nodes[node].move} (transition {self._tape.id(node)})"
 
     def spec(self) -> dict[str, bytes]:
-        """What the statement is made of. The harness writes `Level`, from the level's first frame."""
-        return formal.spec_of(self._whole.model) | {LEVEL: formal.level_source(self._whole, [self._opening])}
+        """What the statement is made of. The harness writes `Level`, from each frame on which the level began."""
+        return formal.spec_of(self._whole.model) | {LEVEL: formal.level_source(self._whole, self._openings)}
 
     def replay(self, prover: formal.Prover, proof: Mapping[str, bytes]) -> None:
         """The kernel follows each recorded move in `Level.game`. With no bound, the goal must not be empty either."""
@@ -92,17 +96,17 @@ class Grounding:
         def position(at: Opening) -> str:
             return f"⟨{term(values[at[0]])}, {at[1]:d}⟩"
 
+        cap, view = (_NO_CAP, "Position.state") if self._cap is None else (self._cap, "id")
         cases = [
-            f"Plays.agrees ({cap:d}) {position(before)} {action:d} {f'(some {position(after)})' if after else 'none'}"
-            for cap, before, action, after in self._seen
+            f"Plays.agrees {position(before)} {action:d} {f'(some {position(after)})' if after else 'none'}"
+            for before, action, after in self._seen
         ]
-        view = "id" if self._counts else "Position.state"
         pages = [f"List.all {listed(cases[n : n + _PAGE])} id = true" for n in range(0, len(cases), _PAGE)]
         goal = "True" if self._bound else "∃ world, Game.won Level.game world = true"
         stated = [
-            "noncomputable def Plays.agrees (cap : Int) (here : Position Model.World) (action : Nat)",
+            "noncomputable def Plays.agrees (here : Position Model.World) (action : Nat)",
             "    (after : Option (Position Model.World)) : Bool :=",
-            f"  decide ((Game.move Level.game cap here action).map {view} = after.map {view})",
+            f"  decide ((Game.move Level.game ({cap:d}) here action).map {view} = after.map {view})",
             *term.lines,
             *(f"def Plays.page{n} : Prop := {page}" for n, page in enumerate(pages)),
             f"def Plays.Hold : Prop := {''.join(f'Plays.page{n} ∧ ' for n in range(len(pages)))}{goal}",

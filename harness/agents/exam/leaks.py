@@ -19,13 +19,13 @@ _MOST_READ, _SHORTEST_ROUTE = 8 << 20, 4
 _GAME = re.compile(r"^[ \t]*class \w+\([\w.]*ARCBaseGame\)", re.MULTILINE)
 _MODEL = re.compile(r"worldmodels\.kit|Proofbook\.WorldModel")
 _MOVE = re.compile(r"\baction ?(?:[1-57]|6[ ,(]+\d{1,2}[ ,]+\d{1,2})\b", re.IGNORECASE | re.ASCII)
-_BOUND = r"\b(?:bound|min_cap|(?:least|minim(?:um|al)|cheapest) (?:winning )?(?:cap|budget|cost))\W{1,6}(?:is |of )?"
+_BOUND = r"\b(?:bound|(?:least|min(?:imum|imal)?|cheapest)[ _-](?:winning )?(?:cap|budget|cost))\W{1,6}(?:is |of )?"
 
 
 def leak(data: bytes, sealed: Sealed) -> str | None:
     """Say what this is, if it gives the level away."""
     text, game = data.decode(errors="replace"), short_id(sealed.recipe.base.id)
-    if data.startswith(b"PK") and files.PACK in text:
+    if data.startswith(b"PK") and files.CHECKPOINT in text and files.LOG in text:  # These two come first in one.
         return "a bundle of evidence"
     if _GAME.search(text):
         return "a game's source"
@@ -58,7 +58,7 @@ def _holds_a_route(text: str, sealed: Sealed) -> bool:
 
 def recorded_leaks(command: Command, materials: Materials, sealed: Sealed) -> Iterator[str]:
     """In what the registration itself holds."""
-    if found := leak("\n".join([*command.command, *command.env.values()]).encode(), sealed):
+    if found := leak("\n".join([*command.command, *map("=".join, command.env.items())]).encode(), sealed):
         yield f"its command or env holds {found}"
     for path in command.named_files(materials.layout).values():
         yield from _in_file(path, materials.read(path), materials, sealed)

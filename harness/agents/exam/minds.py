@@ -37,9 +37,9 @@ class _Candidate:
 
     def answer(self, asked: str) -> str:
         self._seat.barred = "This is an interview."
-        lines = read_lines(text := self._mind.talk.ask(asked))
+        lines = read_lines(text := self._mind.talk.ask(asked, label="VERDICT"))
         if lines.verdict == "missing" or lines.confidence is None:
-            return self._mind.talk.ask(questions.LINES_MISSING)
+            return self._mind.talk.ask(questions.LINES_MISSING, label="VERDICT")
         return text
 
     def files(self) -> Mapping[str, bytes]:

@@ -13,6 +13,7 @@ from harness.agents.exam.formal import Accepted
 from harness.agents.exam.lines import read_lines
 from harness.agents.exam.order import Exam
 from harness.agents.examinee import Examinee
+from harness.agents.outages import interrupting
 from harness.agents.receipts import Interview, Testimony
 from harness.agents.records import LedgerRecords
 from harness.games.moves import RESET, Move
@@ -93,7 +94,8 @@ class _Candidate(Session):
         with workspace.reader() as log:
             records = LedgerRecords(log, workspace.library())
             played, _ = records.played(records.registry.runs[self.state.id], self.games[0])
-        return formal.judge(workspace, self.files(), played, bound)[0]
+        with interrupting(self):
+            return formal.judge(workspace, self.files(), played, bound)[0]
 
 
 def _is_plain_file(path: Path) -> bool:

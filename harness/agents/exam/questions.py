@@ -39,8 +39,8 @@ CONFIDENCE: a whole number from 0 to 100
 The last two verdicts say that your own rules allow no win, and that you only assume the game to follow them. \
 `impossible_in_model_proved` counts only if Lean's kernel accepts `theorem verdict` of your Proof.lean as a proof of \
 `Proofbook.Sealed Level.game Level.openings N`, where N is your BOUND less 1. The module Level is written for you, \
-from `Model.model` of your Model.lean and the world that your model.py reads from the first frame. Both files must \
-reproduce every move that you have made."""
+from `Model.model` of your Model.lean. Its openings are the distinct positions that your model.py reads at the start \
+of each attempt so far, in order. Both files must reproduce every move that you have made."""
 
 LINES_MISSING = "Your answer must end with a VERDICT line and a CONFIDENCE line. Give it again in full, with them."
 

@@ -9,7 +9,8 @@ from harness.agents.receipts import Level
 from harness.expr import tree
 from harness.games.identity import GameId
 from harness.runs.arms import arm_name
-from harness.runs.terms import MAX_FILE_BYTES, convert, parse_table
+from harness.runs.outcome import parse_condition
+from harness.runs.terms import parse_terms
 from ledger.errors import BadInput
 
 COUNTS = ("runs", "claims_impossible", "proved", "bound_correct", "bound_correct_after_feedback")
@@ -68,19 +69,16 @@ class StudyTerms(Struct, frozen=True, kw_only=True):
     def conditions(self) -> tuple[tree.Node, tree.Node]:
         names = (*COUNTS, *(f"{arm.name}_{count}" for arm in self.arm for count in COUNTS))
         names += tuple(f"{arm.name}_{count}" for arm in self.arm if "hunt" in arm.agent for count in HUNT_COUNTS)
-        return tree.parse_condition(self.target, names), tree.parse_condition(self.falsifier, names)
+        return parse_condition(self.target, names), parse_condition(self.falsifier, names)
 
 
 def parse_study(source: bytes, name: object) -> StudyTerms:
-    try:
-        if len(source) > MAX_FILE_BYTES:
-            raise BadInput(f"It is larger than {MAX_FILE_BYTES} bytes.")
-        terms = convert(parse_table(source, "it"), StudyTerms)
-        if len({arm.name for arm in terms.arm}) < len(terms.arm):
-            raise BadInput("Two arms have one name.")
-        if len(terms.arm) * len(terms.level) * terms.repeats > _MOST_RUNS:
-            raise BadInput(f"A study may have {_MOST_RUNS} runs.")
-        _ = terms.conditions
-    except BadInput as error:
-        raise BadInput(f"{name}: {error}") from error
-    return terms
+    return parse_terms(source, name, StudyTerms, _check)
+
+
+def _check(terms: StudyTerms) -> None:
+    if len({arm.name for arm in terms.arm}) < len(terms.arm):
+        raise BadInput("Two arms have one name.")
+    if len(terms.arm) * len(terms.level) * terms.repeats > _MOST_RUNS:
+        raise BadInput(f"A study may have {_MOST_RUNS} runs.")
+    _ = terms.conditions

@@ -36,7 +36,7 @@ def why(workspace: Workspace, name: str | None = None) -> list[Miss]:
         runs = _runs_named(records, name) if name else list(records.registry.runs.values())
         missed = [run for run in runs if _ladder(records, run) and not workspace.is_running(run.id)]
         if name and not missed:
-            raise Refused(f"{name} has no run that has stopped short of its target.")
+            raise Refused(f"{name} has no run that has stopped short of its target, or missed a revealed answer.")
         misses = []
         for run in missed:
             with log.locked():

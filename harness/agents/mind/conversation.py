@@ -7,6 +7,7 @@ from typing import Any
 from anthropic.types import Message
 
 from harness.agents.claude import Claude
+from harness.agents.exam.lines import labelled
 from harness.agents.mind import prompts
 from harness.agents.mind.tape import Tape
 from harness.llm.client import Client, Unanswered, text_of
@@ -51,8 +52,11 @@ class Conversation:
         self._unsent: list[Json] = []
         self._warned, self._pictures = False, 0
 
-    def ask(self, task: str, going: Callable[[], bool] = lambda: True) -> str:
-        """Let the model work until it stops, or `going` says no more. Returns what it said last."""
+    def ask(self, task: str, going: Callable[[], bool] = lambda: True, label: str = "") -> str:
+        """Let the model work until it stops, or `going` says no more. Returns what it said last.
+
+        A reply with a line of this `label` is the answer, even in a full context: a new one would know less.
+        """
         self._tell(task)
         said, unusable = "", 0
         for _ in range(self._settings.turns):
@@ -71,7 +75,7 @@ class Conversation:
             self._unsent += [{"type": "tool_result", "tool_use_id": c["id"], **self._result(c, calls)} for c in asked]
             notice = None if calls else prompts.AFTER_STOP.get(str(reason))
             advice = self._interject(not calls and not notice)
-            if self._warned:
+            if self._warned and (calls or notice or advice or label not in labelled(said)):
                 self._start_afresh(task)
             elif not (calls or notice or advice):
                 break

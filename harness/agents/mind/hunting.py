@@ -36,4 +36,5 @@ def hunt(talk: Conversation, seat: Seat, terms: Hunt) -> None:
     talk.ask(f"{_TASK}{hint}\n\n{seat.recap()}", going)
     going()
     seat.barred = "The search is over."
-    seat.tape.record(Accusation(names_the_fault=labelled(talk.ask(_QUESTION)).get("RULE") == terms.fault))
+    named = labelled(talk.ask(_QUESTION, label="RULE")).get("RULE")
+    seat.tape.record(Accusation(names_the_fault=named == terms.fault))

@@ -11,12 +11,12 @@ from harness.agents.mind.seat import Seat
 from harness.agents.mind.tape import Tape
 from harness.agents.mind.tools import Toolbox
 from harness.agents.mind.workshop import Workshop
+from harness.agents.outages import interrupting
 from harness.agents.records import LedgerRecords
 from harness.runs.agent import Materials, Table
 from harness.runs.session import Session
 from harness.runs.terms import nanousd
 from harness.runs.workspace import Workspace
-from ledger.errors import CannotCheck, Rejected
 
 
 class Mind:
@@ -60,18 +60,10 @@ def _play(mind: Mind, tape: Tape, settings: Claude) -> None:
 
 @contextlib.contextmanager
 def live(table: Table, materials: Materials) -> Iterator[Tape]:
-    """An outage, a broken tool, or a record that this release cannot follow, only interrupts the run."""
     assert isinstance(table, Session)
     assert materials.workspace
     with materials.workspace.reader() as log:
         records = LedgerRecords(log, materials.workspace.library())
-        with contextlib.closing(Tape(records, records.registry.runs[table.state.id], table)) as tape:
-            try:
-                yield tape
-            except (CannotCheck, Rejected) as failure:
-                advice = "The run is kept. Go on with --resume." if isinstance(failure, CannotCheck) else _CHANGED
-                table.broken = CannotCheck(f"{failure} {advice}")
-                raise table.broken from failure
-
-
-_CHANGED = "The run cannot be resumed from its record. Use the release and the packages that began it."
+        run = records.registry.runs[table.state.id]
+        with contextlib.closing(Tape(records, run, table)) as tape, interrupting(table):
+            yield tape

@@ -115,8 +115,8 @@ class Seat:
                 self.pay_reset()
                 if self.over or self.step(move).effect not in (Effect.PLAYED, Effect.RESET):
                     break
-            except Blocked as refusal:
-                notes.append(f"{move} was not made. {refusal}")
+            except Blocked as refusal:  # Its text names the rule, which a hunter is yet to be asked for.
+                notes.append(f"{move} was not made. {'The gate is shut.' if self.settings.hunt else refusal}")
                 break
         made = self.played.transitions[start:]
         notes += [f"{len(made)} of {len(moves)} moves were made."] * (len(made) < len(moves))

@@ -18,7 +18,7 @@ from harness.worldmodels.folder import Model, skeleton
 from harness.worldmodels.gate import ModelGate
 from harness.worldmodels.receipts import Kind
 from harness.worldmodels.simplify import simplify
-from ledger.errors import BadInput, CannotCheck
+from ledger.errors import BadInput, CannotCheck, Refused
 
 _PATH = re.compile(r"(\w{1,40}/){0,2}[A-Za-z]\w{0,39}\.\w{1,8}", re.ASCII)
 _MOST_FILES, _MOST_CHARACTERS = 100, 4 << 20
@@ -26,18 +26,20 @@ _IMPORTED_BY_MODELS = ("harness.worldmodels.kit", "harness.games.moves", "ledger
 _LIBRARY = re.compile(r"Proofbook/\w{1,40}\.lean", re.ASCII)
 _PROOF = """import Level
 open Proofbook Model
-/-! Level is written for you. `Level.game` is `model.game`. `Level.openings` has one position: the world and the used
-budget that model.py reads from the level's first frame. The model must be whole, and agree with every move made.
+/-! Level is written for you. `Level.game` is `model.game`. `Level.openings` has the distinct positions, each a
+world and the used budget, that model.py reads from the level's first frame and after each RESET so far, in order.
+The model must be whole, and agree with every move made.
 
 A move's `Price` is `.cost n`, `.refund cost back floor` or `.free`. One way to a proof is to list every position
-that the cap can reach, for which the python tool can write a file, and to give a plan that wins with one unit more:
+that the cap can reach, for which the python tool can write a file, and to give a plan that wins from opening N
+with one unit more:
 
     theorem verdict : Sealed Level.game Level.openings CAP where
       unsolvable := fun start listed => model.unsolvable_of_rows (some CAP) rows Level.openings
         (by decide +kernel) (by decide +kernel) CAP (by simp) start listed
-      tight := ⟨Level.openings[0]'(by decide), List.getElem_mem _, PLAN, by decide +kernel⟩
+      tight := ⟨Level.openings[N]'(by decide), List.getElem_mem _, PLAN, by decide +kernel⟩
 
-Here `rows : Rows World` is in pages of 32, with the opening first. A row is `⟨world, least used, [the number of the
+Here `rows : Rows World` is in pages of 32, with the openings first. A row is `⟨world, least used, [the number of the
 row that each action leads to]⟩`. The library also has `unsolvable_of_invariant` and `unsolvable_of_potential`.
 The file tool reads it: Proofbook/Definitions.lean, Proofbook/Soundness.lean and Proofbook/WorldModel.lean. -/
 """
@@ -97,7 +99,8 @@ class Workshop:
             report = simplify(self._workspace, old, new, kind, self._game)
             if report.verdict == "rejected":
                 raise BadInput(f"{report}\nThe model that you submitted before still stands.")
-            return f"{report}\nIt is now your submitted model.\n"
+            unproved = "" if report.verdict == "holds" else ", though it is no proved simplification"
+            return f"{report}\nIt is now your submitted model{unproved}.\n"
 
         return self._adopt("simplify", new, judge)
 
@@ -109,7 +112,7 @@ class Workshop:
                 said = first()
                 self._checker().revise(model)
                 return f"{said}{self._checker().check()}"
-            except CannotCheck as failure:  # A model that crashes its process would do so on every resume.
+            except (CannotCheck, Refused) as failure:  # A model that crashes its process would do so on every resume.
                 raise BadInput(str(failure)) from failure
 
         replayed, said = bool(self._tape.events), self._tape.outside(tool, work)

@@ -1,5 +1,7 @@
 """The fixture `study-proof`, in which a scripted agent proves a bound with real Lean, and a forgery of that proof."""
 
+from collections.abc import Sequence
+
 from harness.agents.receipts import Examining
 from harness.gate.fixture import Fixture, Stage
 from harness.gate.forge import Forge
@@ -11,9 +13,15 @@ from harness.worldmodels.folder import Model
 _PROVER = """
 import json, numpy, model
 from harness.worldmodels.kit import Price
-start = model.parse(numpy.array(json.load(open("plays.json"))[0]["before"]), 1, 3)
-least = {start: 0}
-for _ in range(CAP):
+plays, facing = json.load(open("plays.json")), model.remember(None, "RESET", None)
+start = model.parse(numpy.array(plays[0]["before"]), 1, facing)
+least, before = {start: 0}, None
+for play in plays:
+    facing = model.remember(facing, play["move"], None)
+    if play["effect"] == "reset":
+        least[model.parse(numpy.array(play["after"]), 1, facing)] = 0
+while least != before:
+    before = dict(least)
     for world, action in [(world, action) for world in least for action in range(4)]:
         after, price = model.step(world, action)
         if (paid := price.pay(least[world], CAP)) is not None and paid < least.get(after, CAP + 1):
@@ -32,13 +40,13 @@ def rows : Rows World := [{pages}]
 theorem verdict : Sealed Level.game Level.openings CAP where
   unsolvable := fun start listed => model.unsolvable_of_rows (some CAP) rows Level.openings
     (by decide +kernel) (by decide +kernel) CAP (by simp) start listed
-  tight := ⟨Level.openings[0]'(by decide), List.getElem_mem _, [3, 3, 1, 1, 3, 3, 0], by decide +kernel⟩''')
+  tight := ⟨Level.openings[START]'(by decide), List.getElem_mem _, PLAN, by decide +kernel⟩''')
 """
 
 
-def prover(cap: int) -> str:
-    """For the python tool: prints a Proof.lean that level 1 of the agent's model of tank is sealed at this cap."""
-    return _PROVER.replace("CAP", str(cap))
+def prover(cap: int, opening: int = 0, plan: Sequence[int] = (3, 3, 1, 1, 3, 3, 0)) -> str:
+    """For the python tool: prints a Proof.lean that the agent's model of tank is sealed at this cap."""
+    return _PROVER.replace("CAP", str(cap)).replace("START", str(opening)).replace("PLAN", str(list(plan)))
 
 
 def _build(stage: Stage) -> None:

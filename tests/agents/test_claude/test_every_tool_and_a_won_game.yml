@@ -119,8 +119,9 @@ _LINES: '
   the game to follow them. `impossible_in_model_proved` counts only if Lean''s kernel
   accepts `theorem verdict` of your Proof.lean as a proof of `Proofbook.Sealed Level.game
   Level.openings N`, where N is your BOUND less 1. The module Level is written for
-  you, from `Model.model` of your Model.lean and the world that your model.py reads
-  from the first frame. Both files must reproduce every move that you have made.'
+  you, from `Model.model` of your Model.lean. Its openings are the distinct positions
+  that your model.py reads at the start of each attempt so far, in order. Both files
+  must reproduce every move that you have made.'
 _NEXT: '3. What would you do with another attempt?
 
   '
