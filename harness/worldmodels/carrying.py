@@ -1,4 +1,4 @@
-"""Carries a model's table along the engine's graph, which the model is never shown, to find where the two part."""
+"""Carries a model's table along the engine's graph, to find where the two part."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

@@ -101,6 +101,7 @@ def test_each_kind_has_its_check(played, change, old, new, words):
     assert words in " ".join(found.reasons)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "old", "new"),
     [

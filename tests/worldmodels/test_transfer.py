@@ -44,6 +44,7 @@ def test_the_true_model_transfers_in_the_kernel(level):
     assert "others_do_nothing" not in found.depends_on
 
 
+@pytest.mark.slow
 def test_a_model_that_is_too_strict_proves_too_high_a_bound_and_we_give_the_missed_route(book, sealing, edited):
     sealed = sealing(book, "tank", 3)
     found = transfer(book.workspace, edited("tank", *TOO_STRICT), sealed)
@@ -79,6 +80,7 @@ def test_a_large_graph_is_compared_without_its_frames(level, edited, monkeypatch
     assert (right.verdict, right.proof_valid, right.transfers, right.disagreement) == ("unchecked", None, True, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("price", "agrees"), [(".cost 1", True), (".cost (if world.lit.count true = 4 then 1 else 2)", False)]
 )
@@ -91,6 +93,7 @@ def test_a_large_model_is_proved_as_a_table_that_its_lean_must_make_again(
     assert found.verdict == ("holds" if agrees else "rejected")
 
 
+@pytest.mark.slow
 def test_the_kernel_refuses_a_table_with_a_win_below_the_stated_bound(book, sealing, monkeypatch):
     monkeypatch.setattr(trial, "MOST_ROWS", 1)
     model = Model.shipped("glow").changed({"certificate.py": "BOUND = 3\npotential = lambda world: 3\n"})
@@ -155,6 +158,7 @@ def test_errors_that_cancel_in_the_bound_do_not_transfer_unless_completed(book, 
     assert (plays, found.kernel_code) == ([moves] * bool(moves), "escape" if moves else "ok")
 
 
+@pytest.mark.slow
 def test_a_model_cannot_redefine_what_is_said_of_it(book, sealing, edited):
     """Its Lean half has another price, and definitions that would hide this from the proof and the comparison."""
     shadows = (

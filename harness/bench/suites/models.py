@@ -105,7 +105,7 @@ def _transfer(bench: Bench) -> Iterator[Result]:
 
 def model(bench: Bench) -> Iterator[Result]:
     """A loaded book rechecked after one action, receipt included (median wall time, mean CPU time), beside its first
-    check. Then `model transfer`, with the kernel's check of the engine's table, beside the `seal` of the same level."""
+    check. Then `model transfer`, with its kernel checks and its run of Lean, beside the `seal` of the same level."""
     yield from _recheck(bench)
     yield from _transfer(bench)
 
