@@ -88,11 +88,12 @@ def at_any_cap(whole: Whole, graph: Uncapped, worlds: Sequence[int], translation
             Price(*graph.table.prices[labels[state][column]]),
             (graph.least[state], graph.least[state] + _FAR),
         )
-        if targets[state][column] == WIN:
-            return price is not None and 0 <= _needs(price) - _needs(real) * scale <= translation.offset
         if price is None:
             return all(real.after(used) >= used for used in counters)
-        return all(price.after(used * scale) == real.after(used) * scale for used in counters)
+        return 0 <= _needs(price) - _needs(real) * scale <= translation.offset and (
+            targets[state][column] == WIN
+            or all(price.after(used * scale) == real.after(used) * scale for used in counters)
+        )
 
     return _carry(whole, list(zip(graph.openings, worlds, strict=True)), graph.table.moves, targets, fits)
 

@@ -78,7 +78,7 @@ class TestReport(Report, kw_only=True):
                 f"{row.rejected:10}{predicted:11}"
             )
         yield from map(str, self.plans)
-        yield f"The {self.wins} recorded wins replay in Lean: {yes(self.wins_replay)}."
+        yield f"Recorded wins ({self.wins}) replay in Lean: {yes(self.wins_replay)}."
         agrees = None if self.lean_differs is None else not self.lean_differs
         yield f"Lean agrees with Python on {self.compared_with_lean:,} distinct moves: {yes(agrees)}."
 
@@ -210,7 +210,7 @@ def judge_model(
         layouts=layouts,
         mechanics=mechanics,
         plans=plans,
-        wins=len(wins),
+        wins=len(winning),
         wins_replay=accepted,
         compared_with_lean=len(cases),
         lean_differs=differs,

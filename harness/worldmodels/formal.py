@@ -21,7 +21,9 @@ from harness.worldmodels.whole import Opening, Whole
 from ledger.errors import BadInput, CannotCheck
 
 MOST_ROWS = 3000
-"""The largest table of worlds that the kernel is asked to follow through a model's own step function."""
+"""The most worlds that are ever written out for Lean."""
+QUICK_ROWS = 150
+"""The kernel runs a model's own `step` on so many in about ten seconds. It checks a table of any more in one."""
 _PAGE = 32
 _OURS = "_root_.Proofbook.WorldModel"
 """In full, since `Model.model.game` would mean a definition of that name if the model had one."""
@@ -72,6 +74,12 @@ class Prover:
         """The checker writes the statement, so a proof of anything else is refused."""
         statement = Impossible("Level.game", "Level.openings", None if bound is None else bound - 1)
         return self.ask(spec_of(model) | {"Level.lean": level}, statement, proof, "verdict")
+
+    def defined(self, model: Model) -> Answer:
+        """Has the checker accept the model's definitions, and name those that its game is made of."""
+        stated = module("Model", [f"def Defined : Prop := ∃ game, {_OURS}.game Model.model = game"])
+        proof = {"Proof.lean": module("Level", ["theorem verdict : Defined := ⟨_, rfl⟩"])}
+        return self.ask(spec_of(model) | {"Level.lean": stated}, Named("Defined"), proof, "verdict")
 
     def differences(self, whole: Whole, cases: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
         """Those of these pairs of a world and an action on which Lean's `step` or `won` is not Python's."""

@@ -22,7 +22,7 @@ from harness.worldmodels.formal import MOST_ROWS, Prover
 from harness.worldmodels.operators import Edit, Operators, about_another, proven
 from harness.worldmodels.receipts import Campaign, MutateReceipt, Stage
 from harness.worldmodels.results import Report, arena_for, concluded, desk
-from harness.worldmodels.running import Sandboxed
+from harness.worldmodels.running import ModelFailed, Sandboxed
 from harness.worldmodels.trial import Trial
 from ledger.errors import BadInput, CannotCheck, Failure
 
@@ -101,26 +101,25 @@ class Subject:
         self.trial, self._sandbox, self.operators = trial, sandbox, Operators(trial)
         self.model, self.has_lean = self.operators.model, bool(trial.model.lean("Model"))
         self.equivalent: dict[str, Mutant] = {}
+        self._proof = proven(trial)
 
     @contextlib.contextmanager
     def trying(self, model: Model) -> Iterator[Trial]:
         with self._sandbox.load(model) as running:
             yield Trial(running, self.trial.arena, self.trial.prover)
 
-    @functools.cached_property
-    def _proof(self) -> dict[str, str]:
-        return proven(self.trial)
-
     def differing(self, edit: Edit, then: Callable[[Trial], dict[str, str]] | None = None) -> dict[str, str] | None:
-        """None if the edit is equivalent. If it leaves no impossibility that a table proves, it keeps the old proof."""
-        with self.trying(edit.of(self.model)) as changed:
+        """None if the edit is equivalent, or cannot be imported. If no table proves it, it keeps the old proof."""
+        files = None
+        with contextlib.suppress(ModelFailed), self.trying(edit.of(self.model)) as changed:
+            files = edit.python | edit.lean | self._proof
             pair = ((trial.whole, trial.opening_worlds) for trial in (self.trial, changed))
             if reasoning.equivalent(next(pair), next(pair), _MOST_COMPARED):
                 self.equivalent[edit.what] = Mutant(self.model.name, "equivalent", edit.what)
                 return None
             if then and (solution := reasoning.solve(changed.whole, changed.openings, MOST_ROWS)) and solution.least:
                 return then(changed)
-            return edit.python | edit.lean | self._proof
+        return files
 
     def inject(self, kind: int, chance: random.Random) -> tuple[str, dict[str, str] | None]:
         """What was done, and the files that it changes or adds."""
@@ -149,13 +148,24 @@ class Subject:
 
 
 def _examine(trial: Trial, row: Mutant, campaign: Campaign) -> Mutant:
+    def fails(check: Callable[[Trial], object]) -> bool:
+        try:
+            return bool(check(trial))
+        except ModelFailed:  # The model's own code raised, on which `model transfer` refuses it.
+            return True
+
     row.caught_by = next(
-        (name for name, fails in PIPELINE.items() if name not in campaign.without and fails(trial)), None
+        (name for name, check in PIPELINE.items() if name not in campaign.without and fails(check)), None
     )
-    row.python_only = bool(trial.certificate[0])
-    if campaign.baselines and trial.proof:  # Whatever the theorem says, so long as the kernel accepts it.
-        row.lean_only = trial.proof.code not in ("ok", "statement") or bool(trial.lean_differs)
+    row.python_only = fails(PIPELINE["certificate"])
+    if campaign.baselines and trial.model.lean("Model"):
+        row.lean_only = fails(_lean_only)
     return row
+
+
+def _lean_only(trial: Trial) -> object:
+    """Whatever the theorem says, so long as the kernel accepts it."""
+    return (trial.proof and trial.proof.code not in ("ok", "statement")) or trial.lean_differs
 
 
 def _mutants(subjects: Sequence[Subject], campaign: Campaign) -> Iterator[tuple[Subject, Model, Mutant]]:

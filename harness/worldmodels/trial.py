@@ -10,10 +10,10 @@ from msgspec import Struct, structs
 from harness.games.moves import Move
 from harness.proofs.certificate import Seal
 from harness.proofs.checker import Answer
-from harness.proofs.graph import UNREACHED
+from harness.proofs.graph import MOST_COUNTERS, UNREACHED
 from harness.worldmodels import carrying, formal, kernel, reasoning
 from harness.worldmodels.arena import Arena, Numbers, Uncapped
-from harness.worldmodels.formal import MOST_ROWS, Prover
+from harness.worldmodels.formal import MOST_ROWS, QUICK_ROWS, Prover
 from harness.worldmodels.kit import ALWAYS, Price
 from harness.worldmodels.reasoning import MOST_WORLDS, Solution
 from harness.worldmodels.receipts import Translation
@@ -96,7 +96,7 @@ class Trial:
     @cached_property
     def solution(self) -> Solution:
         if not (solution := reasoning.solve(self.whole, self.openings)):
-            raise CannotCheck(f"The model has more than {MOST_WORLDS:,} worlds here. Give it a certificate.py.")
+            raise CannotCheck(f"The model has over {MOST_WORLDS:,} worlds here. Give it certificate.py and Proof.lean.")
         return solution
 
     @cached_property
@@ -118,7 +118,11 @@ class Trial:
     @cached_property
     def tabled(self) -> kernel.Tabled | None:
         """The model's table, if it brings no proof and has too many worlds for the kernel to run its `step` on."""
-        if not self.model.lean("Model") or self.model.lean("Proof") or len(self.solution.least) <= MOST_ROWS:
+        if not self.model.lean("Model") or self.model.lean("Proof"):
+            return None
+        counters = [used for _, used in self.solution.least]
+        fits = self.bound is None or max(counters, default=0) - min(counters, default=0) < MOST_COUNTERS
+        if len(counters) <= (QUICK_ROWS if fits else MOST_ROWS):
             return None
         return kernel.Tabled.of(self.whole, self.openings, self.solution)
 
@@ -129,7 +133,10 @@ class Trial:
             return None
         if self.tabled:
             seal = None if self.bound is None else Seal(self.bound - 1, self.solution.opening, (*self.solution.route,))
-            return kernel.table_theorem(self.whole, self.tabled, self.openings, seal)
+            if (defined := self.prover.defined(self.model)).code != "ok":
+                return defined
+            proved = kernel.table_theorem(self.whole, self.tabled, self.openings, seal)
+            return structs.replace(proved, stated_with=defined.stated_with)
         if not (files := self.model.lean("Proof")):
             files = {"Proof.lean": formal.proof_source(formal.table_proof(self.whole, self.openings, self.solution))}
         return self.prover.impossibility(self.model, formal.level_source(self.whole, self.openings), files, self.bound)
@@ -255,10 +262,10 @@ class Trial:
 
     @cached_property
     def applies(self) -> bool:
-        """The proof's cap is no lower than the sealed one, and its certificate speaks of each opening."""
-        wanted = self.translation.of(self.arena.bound)
-        reaches = self.bound is None or (wanted is not None and self.bound > wanted - self.translation.scale)
-        return reaches and all(self.allowed[state] != _SILENT for state, _, _ in self.arena.openings)
+        """The proof is of the sealed cap, as the game is won above it, and its certificate speaks of each opening."""
+        bound, wanted = self.bound, self.translation.of(self.arena.bound)
+        alike = bound == wanted if bound is None or wanted is None else 0 <= wanted - bound < self.translation.scale
+        return alike and all(self.allowed[state] != _SILENT for state, _, _ in self.arena.openings)
 
     @property
     def carries_over(self) -> bool:

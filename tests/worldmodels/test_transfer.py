@@ -87,15 +87,32 @@ def test_a_large_graph_is_compared_without_its_frames(level, edited, monkeypatch
 def test_a_large_model_is_proved_as_a_table_that_its_lean_must_make_again(
     book, sealing, edited, monkeypatch, price, agrees
 ):
-    monkeypatch.setattr(trial, "MOST_ROWS", 1)
+    monkeypatch.setattr(trial, "QUICK_ROWS", 1)
     found = transfer(book.workspace, edited("glow", (".cost 1", price)), sealing(book, "glow", 2))
     assert (found.proof_valid, found.proof_of_table, found.lean_agrees) == (True, True, agrees)
     assert found.verdict == ("holds" if agrees else "rejected")
+    assert "click_switches" in found.depends_on
+
+
+@pytest.mark.slow
+def test_a_large_model_whose_lean_rests_on_sorry_is_not_accepted(book, edited):
+    model = edited("glow", (".cost 1", ".cost (⟨1, sorry⟩ : {n : Int // False}).1"))
+    with desk(book.workspace, create=True) as at:
+        assert at.prover.defined(model).code == "axiom"
+
+
+def test_counters_too_far_apart_for_a_table_leave_the_proof_to_the_models_own_step(book, sealing, edited, monkeypatch):
+    monkeypatch.setattr(trial, "QUICK_ROWS", 1)
+    sealed = sealing(book, "glow", 1)
+    with desk(book.workspace) as at:
+        loaded = [at.frozen(edited("glow", ("cost(1)", f"cost({price})"))) for price in (1, 10_000)]
+        trials = [trial.Trial(running, arena_for(running, *at.sealed(sealed)), at.prover) for running in loaded]
+        assert [bool(each.tabled) for each in trials] == [True, False]
 
 
 @pytest.mark.slow
 def test_the_kernel_refuses_a_table_with_a_win_below_the_stated_bound(book, sealing, monkeypatch):
-    monkeypatch.setattr(trial, "MOST_ROWS", 1)
+    monkeypatch.setattr(trial, "QUICK_ROWS", 1)
     model = Model.shipped("glow").changed({"certificate.py": "BOUND = 3\npotential = lambda world: 3\n"})
     found = transfer(book.workspace, model, sealing(book, "glow", 1))
     assert (found.proof_valid, found.proof_code, found.kernel_code) == (False, "kernel", "escape")
@@ -121,6 +138,25 @@ def test_a_fault_beyond_the_cap_is_found_with_a_play_that_shows_it(book, sealing
     )
     assert (found.verdict, found.transfers, found.compared_beyond_cap) == ("rejected", True, True)
     assert (found.disagreement.rules, found.disagreement.cap > 2) == (["click_switches"], True)
+
+
+def test_a_move_that_needs_too_much_room_only_beyond_the_cap_is_a_disagreement(book, sealing, edited):
+    model = python_only(edited("glow", ("cost(1)", "cost(1)._replace(check=1 if any(world.lit) else 3)")))
+    found = transfer(book.workspace, model, sealing(book, "glow", 1))
+    assert (found.transfers, found.reasons) == (True, ["The model and the engine disagree."])
+    assert found.disagreement.cap > 2
+
+
+def test_a_proof_of_too_high_a_bound_does_not_transfer(book, sealing, edited):
+    """Its counters are the engine's, but what it proves is false of the game."""
+    changes = (
+        ("    return World(tuple(lit !=", "    after = World(tuple(lit !="),
+        (", cost(1)", "\n    return after, X"),
+    )
+    model = python_only(edited("glow", *changes, ("after, X", "after, cost(1)._replace(check=9 if won(after) else 1)")))
+    found = transfer(book.workspace, model, sealing(book, "glow", 1))
+    assert (found.bound, found.engine_bound, found.transfers) == (10, 2, False)
+    assert "The proof is not of the sealed cap, or says nothing of an opening." in found.reasons
 
 
 def test_costs_are_translated_as_stated(book, sealing, edited):
@@ -222,6 +258,14 @@ def test_a_mutant_survives_only_where_checks_are_left_out(book, sealing):
         Campaign(counts=counts, without=("engine", "bound", "cover", "transfer", "beyond", "kernel")),
     )
     assert (blind.verdict, blind.caught) == ("rejected", 2)
+
+
+def test_a_mutant_that_raises_is_caught_and_one_that_cannot_be_imported_is_drawn_again(book, sealing, edited):
+    brittle = "FIRST = 0\nONE = 1\nassert ONE == 1\ndef step(world, action):\n    action = (action,)[FIRST]\n"
+    subjects = [(python_only(edited("glow", ("def step(world, action):\n", brittle))), sealing(book, "glow", 1))]
+    found = mutate(book.workspace, subjects, Campaign(counts=(0, 0, 0, 0, 10, 0)))
+    assert (found.verdict, found.caught) == ("holds", 10)
+    assert {mutant.what.split()[0] for mutant in found.mutants} == {"FIRST", "action"}
 
 
 @pytest.mark.parametrize(("far", "same"), [("False", True), ("not any(world.lit)", False)])

@@ -4,11 +4,11 @@ import os
 import random
 import statistics
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from harness import api
 from harness.bench.measure import Bench, Result, Seconds, compare, timed
 from harness.gate.fixture import Stage
+from harness.processes import cpu_seconds
 
 _CONCEPTS, _TRANSITIONS = 50, 10_000
 _MORE_RULES = """
@@ -29,20 +29,9 @@ budget = {actions = 100000}
 
 def _with_sandboxes(work: Callable[[], object]) -> Seconds:
     """Also counts the processor time of descendants that are still alive, or that a live one has waited for."""
-
-    def ticks(pid: int) -> int:
-        try:
-            fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-            children = [
-                int(n) for file in Path(f"/proc/{pid}").glob("task/*/children") for n in file.read_bytes().split()
-            ]
-        except OSError:
-            return 0
-        return sum(map(int, fields[11:15])) + sum(map(ticks, children))
-
-    before = ticks(os.getpid())
+    before = cpu_seconds(os.getpid())
     wall = timed(work).wall
-    return Seconds((ticks(os.getpid()) - before) / os.sysconf("SC_CLK_TCK"), wall)
+    return Seconds(cpu_seconds(os.getpid()) - before, wall)
 
 
 def _recheck(bench: Bench) -> Iterator[Result]:
