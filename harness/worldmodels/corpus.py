@@ -14,15 +14,13 @@ from harness.games.player import Player
 from harness.games.verdict import GRID_BYTES
 from harness.recordings.model import Recording
 from harness.runs.receipts import Action, Bank, Import, Opening, Registration, Start
-from harness.worldmodels.tape import Tape, transition_id
+from harness.worldmodels.tape import Tape
 from ledger import packs
 from ledger.errors import CannotCheck
 from ledger.packs import Shelf
 from ledger.reader import Reader
 from ledger.receipts import BLOB_PREFIX, Entry, Receipt
 from ledger.tree import BLOCK
-
-__all__ = ["KINDS", "Corpus", "transition_id"]
 
 KINDS: tuple[type[Receipt], ...] = (Registration, Start, Opening, Action, Bank, Import)
 

@@ -1,5 +1,6 @@
 """`model test`: freeze a model, then measure it on what it has not seen."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
@@ -12,7 +13,7 @@ from harness.games.recorded import record_games
 from harness.progress import Progress, silent
 from harness.runs.workspace import Workspace
 from harness.worldmodels import formal, reasoning
-from harness.worldmodels.corpus import KINDS, Corpus
+from harness.worldmodels.corpus import Corpus
 from harness.worldmodels.diagnostics import OPERATORS, corrupt
 from harness.worldmodels.folder import Model
 from harness.worldmodels.formal import Prover, Win
@@ -144,12 +145,14 @@ def _wins(whole: Whole, tape: Tape, winning: Iterable[int]) -> list[Win]:
 
 
 def judge_model(
-    running: Running, game: Game, corpus: Tape, moves: int, prover: Prover, progress: Progress = silent
+    running: Running, game: Game, played: Corpus, frozen: int, moves: int, prover: Prover, progress: Progress = silent
 ) -> TestReport:
-    """`corpus` is all that the ledger held of the game when the model was frozen."""
+    """`frozen` is the receipt that froze the model. It cannot have been written from later plays."""
+    corpus = played.tape
+    known = {corpus.frame(node) for node in range(bisect_left(played.positions, frozen))}
     with Player(game) as player:
         levels = range(1, player.view.win_levels + 1)
-    recorded, tape = _moves(corpus, running.show(corpus)), Tape()
+    tape = Tape()
 
     def fresh(games: Sequence[tuple[int, Game]], each: int) -> list[int]:
         for level, one in games:
@@ -158,7 +161,7 @@ def judge_model(
         return _moves(tape, running.show(tape))
 
     found = fresh([(level, level_of(game, level)) for level in levels], -(-moves // len(levels)))
-    nodes = [node for node in found if tape.frame(tape.nodes[node].parent) not in corpus]
+    nodes = [node for node in found if tape.frame(tape.nodes[node].parent) not in known]
     unseen, corrupted = (
         _sample(f"unseen, seeds {SEEDS[0]} to {SEEDS[-1]}", running, tape, nodes),
         corrupt(tape, nodes, 500),
@@ -174,6 +177,7 @@ def judge_model(
     for level, old, new in running.about.mechanics:
         nodes = fresh([(level, level_of(with_mechanic(game, old, new), level))], each)
         mechanics.append(_sample(f"mechanic {level}: {new}", running, tape, nodes))
+    recorded = _moves(corpus, running.show(corpus))  # Only now, as it may hold screens that count as unseen.
     plans: list[Plan] = []
     winning, wins, cases, replayed, differs = _winning(corpus, recorded), [], [], None, None
     if not running.about.missing and (whole := Whole(running)):
@@ -228,9 +232,9 @@ def evaluate(
         found = workspace.library().find(game or running.about.game)
         frozen = next(entry.position for entry in at.log.entries(ModelReceipt) if entry.receipt.model == model.id)
         corpus = Corpus.of(at.log, found.identity.id)
-        corpus.read(takewhile(lambda entry: entry.position < frozen, at.log.entries(*KINDS)), at.log.shelf)
-        report = judge_model(running, found, corpus.tape, moves, at.prover, progress)
-        with at.log.locked():
+        upto = at.read(corpus)
+        report = judge_model(running, found, corpus, frozen, moves, at.prover, progress)
+        with at.unplayed_since(upto, corpus.game):
             record_games(at.log, [found])
             at.log.append(TestReceipt(model=model.id, game=corpus.game, moves=moves, **report.recorded()))
     return report

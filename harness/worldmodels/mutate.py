@@ -173,8 +173,10 @@ def _mutants(subjects: Sequence[Subject], campaign: Campaign) -> Iterator[tuple[
         chance, made = random.Random(seed), set()
         for kind, count in enumerate(campaign.counts):
             able = [subject for subject in subjects if subject.has_lean or kind not in _NEEDS_LEAN]
+            if count and not able:
+                raise BadInput(f"The class {CLASSES[kind]!r} needs a Model.lean. Add one, or give that count as 0.")
             for number in range(count):
-                for attempt in range(_TRIES * bool(able)):
+                for attempt in range(_TRIES):
                     subject = able[(number + attempt // 10) % len(able)]
                     what, files = subject.inject(kind, chance)
                     if files and (key := (subject, subject.model.changed(files).id)) not in made:

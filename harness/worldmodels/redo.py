@@ -10,6 +10,7 @@ import msgspec
 from harness.games.identity import Game
 from harness.search.sealed import Sealed
 from harness.worldmodels import evaluate, faults, mutate, simplify, transfer
+from harness.worldmodels.corpus import Corpus
 from harness.worldmodels.formal import Prover
 from harness.worldmodels.receipts import (
     FaultsReceipt,
@@ -23,7 +24,6 @@ from harness.worldmodels.receipts import (
 from harness.worldmodels.recheck import Frozen, Played, sandbox_of
 from harness.worldmodels.results import Report, arena_for
 from harness.worldmodels.running import Running
-from harness.worldmodels.tape import Tape
 from harness.worldmodels.trial import Trial
 from ledger.errors import BadInput, CannotCheck
 from ledger.packs import Shelf
@@ -37,8 +37,10 @@ class Redo:
     models: Sequence[Frozen]
     games: Sequence[Callable[[], Game]]
     levels: Sequence[Callable[[], Sealed]]
-    played: tuple[Played, int] | None
-    """The game's plays, and the position at which its corpus ends."""
+    played: Played | None
+    position: int
+    frozen_at: int
+    """The receipt that froze the first model."""
 
     def __call__(self) -> str:
         with Prover() as prover, contextlib.ExitStack() as stack:
@@ -71,8 +73,9 @@ class Redo:
             )
         return "no report"
 
-    def _corpus(self) -> Tape:
-        return next(self.played[0].corpora([self.played[1]])).tape if self.played else Tape()
+    def _corpus(self) -> Corpus:
+        assert self.played
+        return next(self.played.corpora([self.position]))
 
     def _report(self, models: list[Running], prover: Prover) -> Report:
         arenas = [
@@ -82,9 +85,10 @@ class Redo:
         trials, sandbox = [Trial(*pair, prover) for pair in zip(models, arenas, strict=False)], sandbox_of(os.getpid())
         match receipt := self.receipt:
             case TestReceipt():
-                return evaluate.judge_model(models[0], self.games[0](), self._corpus(), receipt.moves, prover)
+                game = self.games[0]()
+                return evaluate.judge_model(models[0], game, self._corpus(), self.frozen_at, receipt.moves, prover)
             case SimplifyReceipt():
-                return simplify.judge_simplification(receipt.change, models[0], models[1], self._corpus(), prover)
+                return simplify.judge_simplification(receipt.change, models[0], models[1], self._corpus().tape, prover)
             case TransferReceipt():
                 return transfer.judge_transfer(Trial(models[0], arenas[0], prover, receipt.translation))
             case FaultsReceipt():

@@ -13,6 +13,7 @@ from harness.games.sealed import Reveal
 from harness.runs.workspace import Workspace
 from harness.search.sealed import Sealed, load_sealed
 from harness.worldmodels.arena import Arena
+from harness.worldmodels.corpus import KINDS, Corpus
 from harness.worldmodels.folder import Model
 from harness.worldmodels.formal import Prover
 from harness.worldmodels.receipts import Result
@@ -67,6 +68,20 @@ class Desk:
         running = self.closing.enter_context(self.sandbox.load(model))
         freeze(self.log, self.sandbox, running)
         return running
+
+    def read(self, corpus: Corpus) -> int:
+        """Fill the corpus, and give the size of the log that it covers."""
+        upto = self.log.size
+        corpus.read(self.log.entries(*KINDS), self.log.shelf)
+        return upto
+
+    @contextlib.contextmanager
+    def unplayed_since(self, upto: int, game: str) -> Iterator[None]:
+        """Locks the log for a report, which the audit makes again from every play before it."""
+        with self.log.locked():
+            if any(getattr(entry.receipt, "game", "") == game for entry in self.log.entries(*KINDS, start=upto)):
+                raise Refused(f"{game} was played meanwhile, so this is out of date. Run it again.")
+            yield
 
     def sealed(self, name: str) -> tuple[Sealed, Game]:
         sealed = load_sealed(self.log, name)

@@ -8,7 +8,7 @@ from harness.runs.workspace import Workspace
 from harness.text import counted
 from harness.worldmodels import forecasts, formal
 from harness.worldmodels.check import played_game
-from harness.worldmodels.corpus import KINDS, Corpus
+from harness.worldmodels.corpus import Corpus
 from harness.worldmodels.diagnostics import corrupt
 from harness.worldmodels.folder import Model
 from harness.worldmodels.forecasts import Said
@@ -17,7 +17,7 @@ from harness.worldmodels.receipts import Kind, SimplifyReceipt
 from harness.worldmodels.results import Report, concluded, desk, yes
 from harness.worldmodels.running import Running
 from harness.worldmodels.tape import Tape
-from ledger.errors import BadInput, Refused
+from ledger.errors import BadInput
 
 _STRUCTURES = {"decomposition": "Decomposition", "composition": "Composition"}
 
@@ -210,12 +210,9 @@ def simplify(
                 for a, b in ((former, running), (running, former))
             )
             change = "decomposition" if not gone else "generalisation" if len(gone) > len(come) else "specialisation"
-        upto = at.log.size
-        corpus.read(at.log.entries(*KINDS), at.log.shelf)
+        upto = at.read(corpus)
         report = judge_simplification(change, former, running, corpus.tape, at.prover)
-        with at.log.locked():
-            if any(getattr(entry.receipt, "game", "") == corpus.game for entry in at.log.entries(*KINDS, start=upto)):
-                raise Refused(f"{corpus.game} was played meanwhile, so this is out of date. Run it again.")
+        with at.unplayed_since(upto, corpus.game):
             at.log.append(
                 SimplifyReceipt(old=old.id, model=new.id, game=corpus.game, change=change, **report.recorded())
             )

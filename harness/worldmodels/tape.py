@@ -38,9 +38,6 @@ class Tape:
         self.frames: list[bytes] = []
         self._numbers: dict[bytes, int] = {}
 
-    def __contains__(self, frame: bytes) -> bool:
-        return frame in self._numbers
-
     def add(self, parent: int, move: Move, effect: str, level: int, frame: bytes) -> int:
         number = self._numbers.setdefault(frame, len(self.frames))
         if number == len(self.frames):

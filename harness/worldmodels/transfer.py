@@ -51,6 +51,8 @@ class TransferReport(Report, kw_only=True):
             f"Bound correct: {yes(self.bound_correct)}. "
             f"Least cap in the model: {bounds[0]}; in the engine: {bounds[1]}."
         )
+        if self.translation != Translation():
+            yield f"That is with the stated scale {self.translation.scale} and offset {self.translation.offset}."
         yield f"Sufficient cover: {yes(self.sufficient_cover)}."
         yield f"Transfers: {yes(self.transfers)}, over {counted(self.states, 'state')} ({self.completed:,} completed)."
         how = "frames, prices and states" if self.compared_frames else "prices and states"

@@ -9,9 +9,9 @@ from harness.games.library import Library
 from harness.games.player import Player
 from harness.runs.agent import GateShut
 from harness.worldmodels.check import Checker, check
-from harness.worldmodels.corpus import transition_id
 from harness.worldmodels.folder import Model
 from harness.worldmodels.running import Sandboxed
+from harness.worldmodels.tape import transition_id
 from ledger.errors import BadInput, CannotCheck
 from tests.support import Book, route
 

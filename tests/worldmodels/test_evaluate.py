@@ -50,6 +50,15 @@ def test_a_model_that_finds_no_win_does_not_pass(played, book, edited):
     assert "No win is planned or recorded in these levels: 1, 2, 3, 4." in found.reasons
 
 
+def test_wins_after_the_freeze_count_and_their_screens_stay_unseen(book, edited):
+    model = without_lean(edited("glow", ("MECHANICS", "UNUSED")))
+    before = evaluate(book.workspace, model, moves=4)
+    book.play("wins", {"glow": route("glow")})
+    after = evaluate(book.workspace, model, moves=4)
+    assert (before.wins, after.wins, after.unseen) == (0, 4, before.unseen)
+    assert book.cli("audit", "--json").json["verdict"] == "holds"
+
+
 def test_three_rules_generalise_to_one(played):
     found = simplify(played.workspace, Model.shipped("ring-cases"), Model.shipped("ring"))
     assert (found.verdict, found.change, len(found.replaced), found.by) == (

@@ -164,6 +164,7 @@ def test_costs_are_translated_as_stated(book, sealing, edited):
     assert not transfer(book.workspace, model, sealed).bound_correct
     found = transfer(book.workspace, model, sealed, scale=3)
     assert (found.bound, found.bound_correct, found.sufficient_cover, found.transfers) == (6, True, True, True)
+    assert "with the stated scale 3 and offset 0" in str(found)
 
 
 def test_a_partial_certificate_is_completed(book, sealing, edited):
@@ -265,6 +266,8 @@ def test_a_mutant_that_raises_is_caught_and_one_that_cannot_be_imported_is_drawn
     subjects = [(python_only(edited("glow", ("def step(world, action):\n", brittle))), sealing(book, "glow", 1))]
     found = mutate(book.workspace, subjects, Campaign(counts=(0, 0, 0, 0, 10, 0)))
     assert (found.verdict, found.caught) == ("holds", 10)
+    with pytest.raises(BadInput, match=r"needs a Model\.lean"):
+        mutate(book.workspace, subjects, Campaign(counts=(0, 1, 0, 0, 0, 0)))
     assert {mutant.what.split()[0] for mutant in found.mutants} == {"FIRST", "action"}
 
 

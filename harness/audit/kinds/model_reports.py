@@ -91,10 +91,11 @@ class ModelReports(Examiner):
         elif len(frozen) == len(ids):
             games = [game] if game else [seal.base for seal in seals]
             claim.rests_on += tuple(each.claim_id for each in (*games, *seals))  # type: ignore[attr-defined]
-            end = frozen[0][0] if isinstance(receipt, TestReceipt) else position
-            played = (models.played(claim, receipt.game, end), end) if game else None
+            history = models.played(claim, receipt.game, position) if game else None, position, frozen[0][0]
             loaders = [each.load for each in games], [seal.load for seal in seals]
-            claim.recompute = functools.partial(_redo, receipt, shelf, check, [f for _, f in frozen], *loaders, played)
+            claim.recompute = functools.partial(
+                _redo, receipt, shelf, check, [f for _, f in frozen], *loaders, *history
+            )
         return claim
 
 
