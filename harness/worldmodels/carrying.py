@@ -72,15 +72,16 @@ def at_the_bound(whole: Whole, arena: Arena, worlds: Sequence[int], translation:
     def fits(state: int, column: int, price: Price | None) -> bool:
         if price is None:
             return bool(paid[state][column] >= least[state])
-        spent = price.pay(least[state] * scale, math.inf if cap is None else cap)
+        spare = arena.spare * scale * (targets[state][column] != WIN)
+        spent = price.pay(least[state] * scale, math.inf if cap is None else cap + spare)
         return spent is not None and (cap is None or targets[state][column] < 0 or spent == paid[state][column] * scale)
 
     roots = [(state, world) for (state, _, _), world in zip(arena.openings, worlds, strict=True)]
     return _carry(whole, roots, arena.moves, targets, fits)
 
 
-def at_any_cap(whole: Whole, graph: Uncapped, worlds: Sequence[int], translation: Translation) -> Carried:
-    """Along every edge of the level."""
+def at_any_cap(whole: Whole, graph: Uncapped, spare: int, worlds: Sequence[int], translation: Translation) -> Carried:
+    """Along every edge of the level. `spare` is the arena's."""
     targets, labels, scale = graph.table.successors.T.tolist(), graph.table.labels.T.tolist(), translation.scale
 
     def fits(state: int, column: int, price: Price | None) -> bool:
@@ -90,10 +91,11 @@ def at_any_cap(whole: Whole, graph: Uncapped, worlds: Sequence[int], translation
         )
         if price is None:
             return all(real.after(used) >= used for used in counters)
-        return 0 <= _needs(price) - _needs(real) * scale <= translation.offset and (
-            targets[state][column] == WIN
-            or all(price.after(used * scale) == real.after(used) * scale for used in counters)
-        )
+        more = _needs(price) - _needs(real) * scale
+        if targets[state][column] == WIN:
+            return 0 <= more <= translation.offset
+        alike = all(price.after(used * scale) == real.after(used) * scale for used in counters)
+        return alike and 0 <= more <= translation.offset + spare * scale
 
     return _carry(whole, list(zip(graph.openings, worlds, strict=True)), graph.table.moves, targets, fits)
 

@@ -187,7 +187,7 @@ class Trial:
         """At any cap, if the level is small enough to be searched to its end."""
         if not (graph := (arena := self.arena).uncapped):
             return None
-        carried = carrying.at_any_cap(self.whole, graph, self.opening_worlds, self.translation)
+        carried = carrying.at_any_cap(self.whole, graph, arena.spare, self.opening_worlds, self.translation)
         if not carried.parted:
             return None
         state, column = edge = carried.parted[0]

@@ -29,6 +29,12 @@ def python_only(model):
     return Model.of({path: text.encode() for path, text in model.python.items()}, model.name)
 
 
+def priced(edited, price):
+    """glow, with a price that may use the next world, `after`."""
+    named = ("    return World(tuple(lit !=", "    after = World(tuple(lit !=")
+    return python_only(edited("glow", named, (", cost(1)", f"\n    return after, {price}")))
+
+
 @pytest.fixture(scope="module")
 def level(tmp_path_factory, sealing):
     book = Book(tmp_path_factory.mktemp("level"))
@@ -147,13 +153,16 @@ def test_a_move_that_needs_too_much_room_only_beyond_the_cap_is_a_disagreement(b
     assert found.disagreement.cap > 2
 
 
+def test_under_a_limit_on_actions_a_model_may_say_that_the_last_one_loses(book, sealing, edited):
+    model = priced(edited, "cost(1)._replace(check=2 - won(after))")
+    found = transfer(book.workspace, model, sealing(book, "glow", 1))
+    assert (found.bound_correct, found.transfers, found.compared_beyond_cap) == (True, True, True)
+    assert found.disagreement is None
+
+
 def test_a_proof_of_too_high_a_bound_does_not_transfer(book, sealing, edited):
     """Its counters are the engine's, but what it proves is false of the game."""
-    changes = (
-        ("    return World(tuple(lit !=", "    after = World(tuple(lit !="),
-        (", cost(1)", "\n    return after, X"),
-    )
-    model = python_only(edited("glow", *changes, ("after, X", "after, cost(1)._replace(check=9 if won(after) else 1)")))
+    model = priced(edited, "cost(1)._replace(check=9 if won(after) else 1)")
     found = transfer(book.workspace, model, sealing(book, "glow", 1))
     assert (found.bound, found.engine_bound, found.transfers) == (10, 2, False)
     assert "The proof is not of the sealed cap, or says nothing of an opening." in found.reasons
@@ -184,11 +193,7 @@ def test_a_partial_certificate_is_completed(book, sealing, edited):
 @pytest.mark.parametrize(("price", "moves"), [("2 * won(after)", 2), ("2 - 2 * won(after)", None)])
 def test_errors_that_cancel_in_the_bound_do_not_transfer_unless_completed(book, sealing, edited, price, moves):
     """In the engine each of the two moves of a win costs 1. Here one of them is free, and the other costs 2."""
-    changes = (
-        ("    return World(tuple(lit !=", "    after = World(tuple(lit !="),
-        (", cost(1)", "\n    return after, X"),
-    )
-    model = python_only(edited("glow", *changes, ("after, X", f"after, cost({price})")))
+    model = priced(edited, f"cost({price})")
     found = transfer(book.workspace, model, sealing(book, "glow", 1))
     assert (found.verdict, found.bound_correct, found.breach, found.transfers) == ("rejected", True, None, not moves)
     plays = [reason.count("ACTION6") for reason in found.reasons if "costs less than the certificate" in reason]
