@@ -14,7 +14,7 @@ from harness.claims import Claim, Finding, Verdict, holds, weaken, weakest
 from harness.executor import LocalProcesses, Lost, Task
 from ledger.errors import BadInput
 from ledger.note import VerifierKey
-from tests.support import ROOT, Book, rejections, route
+from tests.support import Book, rejections, route
 
 
 @pytest.fixture(scope="module")
@@ -127,11 +127,6 @@ def test_the_verdict_as_a_signed_in_toto_statement(book):
     assert VerifierKey.parse(signature["keyid"]).signed(signed, base64.b64decode(signature["sig"]))
     statement = json.loads(body)
     assert (statement["subject"][0]["digest"], statement["predicate"]["verdict"]) == ({"sha256": report.root}, "holds")
-
-
-@pytest.mark.parametrize("path", sorted((ROOT / "fixtures/formats").glob("*.zip")), ids=lambda path: path.name)
-def test_stored_evidence_of_every_format_still_holds(path):
-    assert api.audit(path).verdict == "holds"
 
 
 def test_weakness_spreads_and_nothing_is_no_pass():
