@@ -21,7 +21,7 @@ def bundles():
         yield pytest.param(path, id=path.stem, marks=[pytest.mark.slow] * (path.stem.rpartition("-")[0] in SLOW))
 
 
-@pytest.mark.parametrize("path", bundles())
+@pytest.mark.parametrize("path", list(bundles()))
 def test_it_still_holds(path):
     report = api.audit(path, api.Options(accept_games=True))
     assert [(claim.id, claim.reason) for claim in report.claims if claim.verdict != "holds"] == []
