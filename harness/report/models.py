@@ -121,9 +121,15 @@ def _transfer(content: bytes) -> Grid:
 
     found = msgspec.json.decode(content, type=TransferReport)
     bounds = ["none wins" if bound is None else figure(bound) for bound in (found.bound, found.engine_bound)]
-    answers = map(yes, (found.proof_valid, found.bound_correct, found.sufficient_cover, found.transfers))
-    header = ("Proof valid", "Bound correct", "Sufficient cover", "Transfers", "Model's cap", "Engine's cap", "States")
-    return Grid(header, [[*answers, *bounds, figure(found.states)]])
+    findings = {
+        "Proof valid, of its table" if found.proof_of_table else "Proof valid": found.proof_valid,
+        "Lean agrees": found.lean_agrees,
+        "Bound correct": found.bound_correct,
+        "Sufficient cover": found.sufficient_cover,
+        "Transfers": found.transfers,
+    }
+    header = (*findings, "Model's cap", "Engine's cap", "States")
+    return Grid(header, [[*map(yes, findings.values()), *bounds, figure(found.states)]])
 
 
 def _mutation(content: bytes) -> Grid:

@@ -21,9 +21,7 @@ from harness.worldmodels.whole import Opening, Whole
 from ledger.errors import BadInput, CannotCheck
 
 MOST_ROWS = 3000
-"""The most worlds that are ever written out for Lean."""
-QUICK_ROWS = 150
-"""The kernel runs a model's own `step` on so many in about ten seconds. It checks a table of any more in one."""
+"""The most worlds that are ever written out for Lean. Up to here, the proof is of the model's own `step`."""
 _PAGE = 32
 _OURS = "_root_.Proofbook.WorldModel"
 """In full, since `Model.model.game` would mean a definition of that name if the model had one."""

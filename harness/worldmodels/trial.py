@@ -10,10 +10,10 @@ from msgspec import Struct, structs
 from harness.games.moves import Move
 from harness.proofs.certificate import Seal
 from harness.proofs.checker import Answer
-from harness.proofs.graph import MOST_COUNTERS, UNREACHED
+from harness.proofs.graph import UNREACHED
 from harness.worldmodels import carrying, formal, kernel, reasoning
 from harness.worldmodels.arena import Arena, Numbers, Uncapped
-from harness.worldmodels.formal import MOST_ROWS, QUICK_ROWS, Prover
+from harness.worldmodels.formal import MOST_ROWS, Prover
 from harness.worldmodels.kit import ALWAYS, Price
 from harness.worldmodels.reasoning import MOST_WORLDS, Solution
 from harness.worldmodels.receipts import Translation
@@ -118,11 +118,7 @@ class Trial:
     @cached_property
     def tabled(self) -> kernel.Tabled | None:
         """The model's table, if it brings no proof and has too many worlds for the kernel to run its `step` on."""
-        if not self.model.lean("Model") or self.model.lean("Proof"):
-            return None
-        counters = [used for _, used in self.solution.least]
-        fits = self.bound is None or max(counters, default=0) - min(counters, default=0) < MOST_COUNTERS
-        if len(counters) <= (QUICK_ROWS if fits else MOST_ROWS):
+        if not self.model.lean("Model") or self.model.lean("Proof") or len(self.solution.least) <= MOST_ROWS:
             return None
         return kernel.Tabled.of(self.whole, self.openings, self.solution)
 

@@ -93,7 +93,7 @@ def test_a_large_graph_is_compared_without_its_frames(level, edited, monkeypatch
 def test_a_large_model_is_proved_as_a_table_that_its_lean_must_make_again(
     book, sealing, edited, monkeypatch, price, agrees
 ):
-    monkeypatch.setattr(trial, "QUICK_ROWS", 1)
+    monkeypatch.setattr(trial, "MOST_ROWS", 1)
     found = transfer(book.workspace, edited("glow", (".cost 1", price)), sealing(book, "glow", 2))
     assert (found.proof_valid, found.proof_of_table, found.lean_agrees) == (True, True, agrees)
     assert found.verdict == ("holds" if agrees else "rejected")
@@ -107,18 +107,9 @@ def test_a_large_model_whose_lean_rests_on_sorry_is_not_accepted(book, edited):
         assert at.prover.defined(model).code == "axiom"
 
 
-def test_counters_too_far_apart_for_a_table_leave_the_proof_to_the_models_own_step(book, sealing, edited, monkeypatch):
-    monkeypatch.setattr(trial, "QUICK_ROWS", 1)
-    sealed = sealing(book, "glow", 1)
-    with desk(book.workspace) as at:
-        loaded = [at.frozen(edited("glow", ("cost(1)", f"cost({price})"))) for price in (1, 10_000)]
-        trials = [trial.Trial(running, arena_for(running, *at.sealed(sealed)), at.prover) for running in loaded]
-        assert [bool(each.tabled) for each in trials] == [True, False]
-
-
 @pytest.mark.slow
 def test_the_kernel_refuses_a_table_with_a_win_below_the_stated_bound(book, sealing, monkeypatch):
-    monkeypatch.setattr(trial, "QUICK_ROWS", 1)
+    monkeypatch.setattr(trial, "MOST_ROWS", 1)
     model = Model.shipped("glow").changed({"certificate.py": "BOUND = 3\npotential = lambda world: 3\n"})
     found = transfer(book.workspace, model, sealing(book, "glow", 1))
     assert (found.proof_valid, found.proof_code, found.kernel_code) == (False, "kernel", "escape")
