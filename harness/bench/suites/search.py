@@ -3,7 +3,6 @@
 import functools
 import json
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -29,6 +28,12 @@ _PUBLIC = (
 )  # fmt: skip
 _BUNDLED = (("tank", 3, "1,2,3,4", 600), ("tank", 4, "1,2,3,4", 1000), ("tank", 5, "1,2,3,4", 1000))
 _PARALLEL_STATES, _MILLION = 400_000, 1_000_000
+_WITH_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+"""A process starts with its parent's peak, so a small one stands between."""
 
 
 def search(bench: Bench) -> Iterator[Result]:
@@ -57,6 +62,7 @@ def search(bench: Bench) -> Iterator[Result]:
 class _Run(NamedTuple):
     states: int
     seconds: float
+    kibibytes: int
 
     @property
     def rate(self) -> float:
@@ -69,8 +75,9 @@ def _tank(bench: Bench, limit: int, cpus: list[int] | None = None) -> _Run:
     command += ["--max-states", str(limit), "--ledger", tempfile.mkdtemp(dir=bench.scratch)]
     pin = functools.partial(os.sched_setaffinity, 0, cpus) if cpus else None
     began = time.perf_counter()
-    output = subprocess.run(command, stdout=subprocess.PIPE, check=True, preexec_fn=pin).stdout
-    return _Run(json.loads(output)["states"], time.perf_counter() - began)
+    ran = subprocess.run([sys.executable, "-c", _WITH_PEAK, *command], capture_output=True, check=True, preexec_fn=pin)
+    output, peak = ran.stdout.rsplit(maxsplit=1)
+    return _Run(json.loads(output)["states"], time.perf_counter() - began, int(peak))
 
 
 def _problem(bench: Bench, name: str, level: int, actions: str) -> Problem:
@@ -93,8 +100,8 @@ def _beside_deepcopy(problem: Problem, limit: int) -> Result:
 
 def search_million(bench: Bench) -> Iterator[Result]:
     """`proofbook search` on tank level 5, until it has a million states and has recorded them."""
-    states, seconds = _tank(bench, _MILLION)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024 * _MILLION / states
+    states, seconds, kibibytes = _tank(bench, _MILLION)
+    peak = kibibytes / 1024 * _MILLION / states
     note = f"{states:,} states in {seconds:.0f} s; the largest process, since workers keep no states"
     yield compare("memory / allowance", peak, 2048, "MiB a million states", at_most=1, note=note)
 
