@@ -76,11 +76,10 @@ def check_bound(graph: Graph, answer: Answer) -> None:
     least = reach_within(graph, cap).least[: graph.states]
     targets, ends = graph.targets, set[int]()
     assert least[0] <= graph.used
-    for sources, rows in graph.batches():
-        used, (check, change, floor) = least[sources], price_table(graph.prices)[rows[:, 3]].T
-        allowed, leads_on = (used < UNREACHED) & (used + check <= cap), rows[:, 2] >= 0
-        assert (least[np.maximum(rows[:, 2], 0)] <= np.maximum(used + change, floor))[allowed & leads_on].all()
-        ends.update(np.unique(rows[allowed & ~leads_on, 2]).tolist())
+    for rows, after in graph.edges_within(least, cap):
+        leads_on = rows[:, 2] >= 0
+        assert (least[rows[leads_on, 2]] <= after[leads_on]).all()
+        ends.update(np.unique(rows[~leads_on, 2]).tolist())
     within = "at all" if answer.cleared is None else f"within {cap}"
     if WIN in ends:
         Found.BOUND.fail(f"It says that nothing wins {within}, but its own graph has such a win.")

@@ -70,10 +70,14 @@ class Graph:
     def targets(self) -> Column:
         return self.rows[:, 2]
 
-    def batches(self) -> Iterator[tuple[Column, Column]]:
-        """The sources and rows of all edges, in pieces that keep the work on a large graph within memory."""
+    def edges_within(self, least: Numbers, cap: int) -> Iterator[tuple[Column, Numbers]]:
+        """The rows that `cap` allows from these counters, and the counter after each. In pieces, to bound memory."""
+        prices = price_table(self.prices)
         for first in range(0, len(self.rows), _EDGES_AT_ONCE):
-            yield self.sources[first : first + _EDGES_AT_ONCE], self.rows[first : first + _EDGES_AT_ONCE]
+            piece = slice(first, first + _EDGES_AT_ONCE)
+            used, (check, change, floor) = least[self.sources[piece]], prices[self.rows[piece, 3]].T
+            allowed = (used < UNREACHED) & (used + check <= cap)
+            yield self.rows[piece][allowed], np.maximum(used + change, floor)[allowed]
 
     def edges_of(self, state: int) -> list[list[int]]:
         first = self.starts[state]

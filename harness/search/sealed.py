@@ -14,7 +14,7 @@ from harness.games.sealed import Recipe, Seal, derive, read_recipe
 from harness.search import terms
 from harness.search.actions import describe_actions
 from harness.search.answers import Answer, Found, read_answer, seal_claim_id, seal_trusts
-from harness.search.graph import UNREACHED, Column, Graph, price_table
+from harness.search.graph import UNREACHED, Column, Graph
 from harness.search.reach import reach_within
 from harness.search.storing import padding, read_graphs
 from harness.search.terms import MOVE, Price
@@ -131,11 +131,9 @@ class Sealed:
         cap = UNREACHED // 2 if self.answer.cleared is None else self.answer.cleared
         least = reach_within(graph, cap).least
         found = {(0, graph.used): None}
-        for sources, rows in graph.batches():
+        for rows, counters in graph.edges_within(least, cap):
             resets = rows[:, 0] != MOVE
-            used, (check, change, floor) = least[sources[resets]], price_table(graph.prices)[rows[resets, 3]].T
-            allowed = (used < UNREACHED) & (used + check <= cap)
-            states, after = rows[resets, 2][allowed], np.maximum(used + change, floor)[allowed]
+            states, after = rows[resets, 2], counters[resets]
             firsts = np.sort(np.unique(after * graph.states + states, return_index=True)[1])
             found |= dict.fromkeys(zip(states[firsts].tolist(), after[firsts].tolist(), strict=True))
         return list(found)
