@@ -13,6 +13,7 @@ from harness.runs.workspace import Workspace
 from tests.support import ROOT
 
 STORED = ROOT / "fixtures/formats"
+KINDS = [kind for examiner in examiner_kinds() for kind in examiner.tables.values()]
 SLOW = {fixture.name for fixture in fixtures() if fixture.slow}
 
 
@@ -29,13 +30,12 @@ def test_it_still_holds(path):
 
 def kinds_in(path):
     with Workspace(path).reader() as log:
-        known = (kind for examiner in examiner_kinds() for kind in examiner.tables.values())
-        return {entry.receipt.kind() for entry in log.entries(*known)}
+        return {entry.receipt.kind() for entry in log.entries(*KINDS)}
 
 
 def missing():
     stored = set().union(*map(kinds_in, STORED.glob("*.zip")))
-    return {kind.kind() for examiner in examiner_kinds() for kind in examiner.tables.values()} - stored
+    return {kind.kind() for kind in KINDS} - stored
 
 
 def test_every_receipt_kind_is_stored():
